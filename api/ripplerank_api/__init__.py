@@ -1,0 +1,1 @@
+"""The REST service. It reads the store and never runs the engine."""

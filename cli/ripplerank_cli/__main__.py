@@ -1,0 +1,3 @@
+from ripplerank_cli.main import main
+
+main()

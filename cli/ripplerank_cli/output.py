@@ -1,0 +1,39 @@
+"""What commands print."""
+
+from collections.abc import Iterable, Sequence
+
+import click
+
+from ripplerank.exports import printable
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.format(msgspec.json.encode(value)))
+
+
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Numbers go to the right. Text is shown as it is, never as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, title=Text(printable(title), "bold"), title_justify="left")
+    table.min_width = len(title)
+    rows = list(rows)
+    for index, column in enumerate(columns):
+        numeric = any(isinstance(row[index], int | float) for row in rows)
+        table.add_column(column, justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    Console().print(table)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}" if abs(value) >= 0.1 or not value else f"{value:.2g}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else printable(str(value))

@@ -1,0 +1,98 @@
+"""Settings. Each is defined once, and is a flag, a variable and a line of the settings file."""
+
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ripplerank.errors import InputError
+from ripplerank.parameters import DEFAULT_MODEL, MODELS
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+Decorator = Callable[[_Command], _Command]
+
+_DEFAULT_FILE = Path("ripplerank.toml")
+_known: set[str] = set()
+
+
+def setting(flag: str, help: str, **attributes: Any) -> Decorator[_Command]:
+    """An option that `RIPPLERANK_<FLAG>` and the settings file can also give."""
+    name = flag.removeprefix("--").replace("-", "_")
+    _known.add(name)
+    attributes.setdefault("show_default", True)
+    return click.option(flag, name, envvar=f"RIPPLERANK_{name.upper()}", help=help, **attributes)
+
+
+def several(*options: Decorator[Any]) -> Decorator[_Command]:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def load(context: click.Context, path: Path | None) -> None:
+    """Make the file's lines the defaults of every command, and keep its `boards` tables."""
+    if path is None and not _DEFAULT_FILE.exists():
+        return
+    path = path or _DEFAULT_FILE
+    try:
+        tables = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from error
+    context.meta["boards"] = tables.pop("boards", {})
+    values = {name.replace("-", "_"): value for name, value in tables.items()}
+    if unknown := sorted(values.keys() - _known):
+        raise InputError(f"{path}: there is no setting called {unknown[0]!r}")
+    context.default_map = _defaults(context.command, values)
+
+
+def _defaults(command: click.Command, values: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(command, click.Group):
+        return {name: _defaults(child, values) for name, child in command.commands.items()}
+    defaults = {}
+    for option in command.params:
+        if option.envvar and option.name in values:
+            value = values[option.name]
+            joined = isinstance(value, list) and not option.multiple
+            defaults[option.name] = ",".join(map(str, value)) if joined else value
+    return defaults
+
+
+model: Decorator[Any] = setting(
+    "--model", "The model to rank by.", type=click.Choice(MODELS), default=DEFAULT_MODEL
+)
+top: Decorator[Any] = setting(
+    "--top", "Places in each list.", type=click.IntRange(1), default=10, metavar="K"
+)
+
+# The defaults are those of `Parameters.parse`, so that a command can tell what was given.
+_PARAMETERS = {
+    "half_life": (
+        "D",
+        str,
+        "Time in which a repost loses half its weight, or none.  [default: 24h]",
+    ),
+    "retention": ("D", str, "Age at which it is dropped, or none.  [default: 10 half-lives]"),
+    "step": ("D", str, "Ages are whole numbers of this.  [default: half-life / 24]"),
+    "items": ("KINDS", str, "Some of hashtag,link,post.  [default: hashtag,link]"),
+    "languages": ("TAGS", str, "Count only these, such as en,ja.  [default: all]"),
+    "delta": ("X", float, "The lowest normalised entropy.  [default: 0.5]"),
+    "beta": ("X", float, "The exponent of breadth.  [default: 2]"),
+    "cap": ("X", float, "The most that one account adds to a guarded score.  [default: 2]"),
+    "seed": ("N", int, "Seeds the random walks.  [default: 0]"),
+}
+parameters: Decorator[Any] = several(
+    *(
+        setting(f"--{name.replace('_', '-')}", help, metavar=metavar, type=kind)
+        for name, (metavar, kind, help) in _PARAMETERS.items()
+    )
+)
+
+
+def given_parameters(options: dict[str, Any]) -> dict[str, Any]:
+    """The model parameters that were set, as keywords for `Parameters.parse`."""
+    return {name: options[name] for name in _PARAMETERS if options.get(name) is not None}

@@ -1,0 +1,51 @@
+"""Moving between numpy and Arrow, and arrays that grow."""
+
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Records: TypeAlias = Any  # a numpy record array; the stubs lose its fields at the first slice
+Column: TypeAlias = Any  # an Arrow array; pyarrow's compute functions are untyped
+
+_Grown = TypeVar("_Grown", bound=Array)
+
+
+def records(dtype: np.dtype[Any], size: int = 1) -> Records:
+    return np.zeros(size, dtype).view(np.recarray)
+
+
+def grown(array: _Grown, size: int) -> _Grown:
+    """`array`, or a zero-filled longer copy. Room that is never written takes no memory."""
+    if size <= len(array):
+        return array
+    longer: Any = np.zeros(max(size, 2 * len(array)), array.dtype).view(type(array))
+    # As bytes, because numpy copies records one field at a time.
+    longer[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
+    return longer  # type: ignore[no-any-return]
+
+
+def numbers(column: Column) -> Array:
+    """An Arrow column of numbers or booleans without nulls, as a numpy array."""
+    return column.to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
+
+
+def present(column: Column) -> Array:
+    if column.null_count in (0, len(column)):
+        return np.full(len(column), not column.null_count)
+    return numbers(column.is_valid())
+
+
+def string_buffers(column: Column) -> tuple[Array, Array]:
+    """The offsets and the UTF-8 bytes of a string column. A null is an empty string."""
+    if column.null_count:
+        column = column.fill_null("")
+    _, offsets, data = column.buffers()
+    width = np.int64 if column.type == pa.large_string() else np.int32
+    bounds = np.frombuffer(offsets, width, len(column) + 1, column.offset * width().itemsize)
+    text = np.frombuffer(data or b"", np.uint8)
+    # One type for every caller, so that each kernel compiles once.
+    text.flags.writeable = False
+    return bounds.astype(np.int64), text

@@ -1,0 +1,73 @@
+"""The live instances as three pair tables of amplified weights (thesis, eq. 4.6-4.7).
+
+A weight is 2 ** (half-lives from the landmark to its step), so time passing touches nothing.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from ripplerank.arrays import Array
+from ripplerank.engine.ledger import Instances
+from ripplerank.engine.pairs import LIGHTEST, PairTable
+from ripplerank.parameters import Parameters
+
+# Half-lives after which the landmark moves. A float64 would overflow at 1,024.
+_LANDMARK_SPAN = 64
+_WORTH_THREADS = 50_000
+
+
+class Graph:
+    def __init__(self, parameters: Parameters, clock: int) -> None:
+        self.author_item = PairTable()
+        self.author_reposter = PairTable()
+        self.item_reposter = PairTable()
+        self.adoptions = PairTable()  # authors by items, from original posts
+        self.instances = 0
+        self.users = self.items = 1  # one more than the highest number
+        self._tables = (self.author_reposter, self.item_reposter, self.author_item, self.adoptions)
+        self._parameters = parameters
+        self._landmark = parameters.step_of(clock)
+        half_life = parameters.half_life
+        self._half_lives_per_step = float(parameters.step_length / half_life) if half_life else 0.0
+
+    def _half_lives(self, time: Array | int) -> Array:
+        return (self._parameters.step_of(time) - self._landmark) * self._half_lives_per_step  # type: ignore[no-any-return]
+
+    def unit(self, clock: int) -> float:
+        """The amplified weight of an instance at the clock."""
+        return float(np.exp2(self._half_lives(clock)))
+
+    def needs_rebuilding(self, clock: int) -> bool:
+        eroded = any(table.eroded for table in self._tables)
+        return eroded or bool(self._half_lives(clock) > _LANDMARK_SPAN)
+
+    def reserve(self, users: int, items: int) -> None:
+        self.users, self.items = users, items
+        self.author_item.reserve(users, items)
+        self.author_reposter.reserve(users, users)
+        self.item_reposter.reserve(items, users)
+        self.adoptions.reserve(users, items)
+
+    def update(self, instances: Instances, sign: int) -> tuple[Array, Array]:
+        """Put instances in or take them out. Gives the edge and the weight of each repost's."""
+        weight = np.maximum(np.exp2(self._half_lives(instances.time)), LIGHTEST)
+        spread = instances.reposter > 0
+        author, item, reposter, moved = (column[spread] for column in (*instances[:3], weight))
+        jobs = [
+            (author, reposter, moved),
+            (item, reposter, moved),
+            (author, item, moved),
+            (instances.author[~spread], instances.item[~spread], weight[~spread]),
+        ]
+
+        def run(table: PairTable, job: tuple[Array, Array, Array]) -> Array:
+            return table.update(*job, sign)
+
+        if len(weight) < _WORTH_THREADS:
+            edges, *_ = map(run, self._tables, jobs)
+        else:
+            with ThreadPoolExecutor(len(jobs), "graph") as pool:
+                edges, *_ = pool.map(run, self._tables, jobs)
+        self.instances += sign * len(moved)
+        return edges, moved

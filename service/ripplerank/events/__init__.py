@@ -1,0 +1,1 @@
+"""Events: reading them, checking them, and the columnar batch that carries them."""

@@ -1,0 +1,53 @@
+"""A block of text lines that remembers where each one came from."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ripplerank.arrays import Array
+
+
+@dataclass
+class Lines:
+    data: bytes  # ends with a line feed
+    ends: Array  # the index of each line feed
+    positions: Array  # each line's number, or the offset of its Kafka message
+    received: Array
+
+    @classmethod
+    def numbered(cls, data: bytes, first: int, received: int) -> Self:
+        data = data if data.endswith(b"\n") else data + b"\n"
+        ends = _line_feeds(data)
+        return cls(data, ends, np.arange(first, first + len(ends)), np.full(len(ends), received))
+
+    @classmethod
+    def of(cls, texts: Sequence[bytes], positions: Iterable[int], received: Iterable[int]) -> Self:
+        """One or more lines from each text, all of them at that text's position."""
+        data = b"\n".join([*texts, b""])
+        ends = _line_feeds(data)
+        repeats = 1 if len(ends) == len(texts) else [text.count(b"\n") + 1 for text in texts]
+        return cls(
+            data,
+            ends,
+            np.fromiter(positions, np.int64, len(texts)).repeat(repeats),
+            np.fromiter(received, np.int64, len(texts)).repeat(repeats),
+        )
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def __getitem__(self, index: int) -> bytes:
+        return self.data[self.ends[index - 1] + 1 if index else 0 : self.ends[index]]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self.data.split(b"\n")[:-1])
+
+    @property
+    def starts(self) -> Array:
+        return np.concatenate([[0], self.ends[:-1] + 1])
+
+
+def _line_feeds(data: bytes) -> Array:
+    return np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))

@@ -1,0 +1,134 @@
+"""Scoring from Python: `score` for a stream that has ended, `Board` for one that goes on."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+
+from ripplerank import times
+from ripplerank.engine.engine import WALKS_FROM, Engine
+from ripplerank.errors import InputError
+from ripplerank.events.batch import Batch, Refusal
+from ripplerank.events.decode import decode_objects
+from ripplerank.events.files import read_files
+from ripplerank.events.items import item_key
+from ripplerank.parameters import DEFAULT_MODEL, STATIC_MODELS, Parameters
+from ripplerank.rankings import Counts, Row
+
+Path = str | os.PathLike[str]
+Source = Path | Mapping[str, Any] | Iterable[Path] | Iterable[Mapping[str, Any]] | Iterable[Batch]
+
+_REFUSALS_KEPT = 1000
+_OBJECTS_PER_BATCH = 16_384
+
+
+class Report(msgspec.Struct, frozen=True):
+    """The three lists of one model at one time."""
+
+    as_of: str | None
+    model: str
+    counts: Counts
+    viral_users: list[Row]
+    viral_items: list[Row]
+    susceptible_users: list[Row]
+    refused: list[dict[str, Any]]  # the first 1,000: source, position and reason
+
+    def to_dict(self) -> dict[str, Any]:
+        return msgspec.to_builtins(self)  # type: ignore[no-any-return]
+
+
+class Board:
+    """Live scores in this process. The keywords are those of `Parameters.parse`.
+
+    >>> board = Board(half_life="1h")
+    >>> board.update(
+    ...     {"type": "repost", "id": n, "time": 1714564800, "user": f"fan{n}", "author": "ann",
+    ...      "items": ["#Art"]}
+    ...     for n in range(3)
+    ... )
+    []
+    >>> [(row["name"], row["score"]) for row in board.top(model="t-count").viral_items]
+    [('#Art', 3.0)]
+    """
+
+    _walks_from: float = WALKS_FROM
+
+    def __init__(self, *, at: times.Instant | None = None, **parameters: Any) -> None:
+        fixed = None if at is None else times.parse_time(at)
+        self._engine = Engine(Parameters.parse(**parameters), at=fixed, walks_from=self._walks_from)
+        self._refused: list[Refusal] = []
+
+    def update(self, source: Source) -> list[Refusal]:
+        """Add the events of files or dicts. Gives the first 1,000 that were set aside."""
+        refused: list[Refusal] = []
+        for batch in batches_of(source):
+            self._engine.add(batch)
+            refused += batch.refused[: _REFUSALS_KEPT - len(refused)]
+        self._refused += refused[: _REFUSALS_KEPT - len(self._refused)]
+        return refused
+
+    def exclude(self, users: Iterable[str] = (), items: Iterable[str] = ()) -> None:
+        """Score as if these had never appeared. Each call replaces the last."""
+        self._engine.exclude(map(str, users), map(item_key, items))
+
+    def top(self, k: int = 10, model: str = DEFAULT_MODEL) -> Report:
+        if k < 1:
+            raise InputError(f"the number of places must be at least 1, not {k}")
+        lists = self._engine.top(model, k)
+        clock = self._engine.clock.read().time
+        return Report(
+            as_of=None if clock is None else times.format_time(clock),
+            model=model,
+            counts=self._engine.counts(),
+            refused=[
+                {"source": one.source, "position": one.position, "reason": one.reason}
+                for one in self._refused
+            ],
+            **{name: top.rows() for name, top in lists.items()},
+        )
+
+
+class _FinishedBoard(Board):
+    # Asked only once, so the walks' exact expectation is quicker than drawing them.
+    _walks_from = math.inf
+
+
+def score(
+    source: Source,
+    *,
+    model: str = DEFAULT_MODEL,
+    top: int = 10,
+    at: times.Instant | None = None,
+    **parameters: Any,
+) -> Report:
+    """Score a file, several files or an iterable of event dicts.
+
+    `at` fixes the clock and ignores later events. Other keywords are those of `Parameters.parse`.
+    """
+    if model in STATIC_MODELS:
+        parameters.setdefault("half_life", None)
+    Parameters.parse(**parameters).temporal_twin(model)
+    board = _FinishedBoard(at=at, **parameters)
+    board.update(source)
+    return board.top(top, model)
+
+
+def batches_of(source: Source) -> Iterator[Batch]:
+    """Whatever the library accepts as events, as batches."""
+    parts: Iterator[Any] = iter(
+        [source] if isinstance(source, str | os.PathLike | Mapping) else source
+    )
+    head = list(islice(parts, 1))
+    parts = chain(head, parts)
+    if head and isinstance(head[0], Batch):
+        yield from parts
+    elif head and isinstance(head[0], str | os.PathLike):
+        yield from read_files(parts)
+    else:
+        first = 1
+        while objects := list(islice(parts, _OBJECTS_PER_BATCH)):
+            yield decode_objects(objects, first, times.now())
+            first += len(objects)
