@@ -57,4 +57,5 @@ class Erasures:
         if not self:
             return np.zeros(len(events), bool)
         until = np.maximum(self.until(events["user"]), self.until(events["author"]))
-        return (numbers(events["time"]) <= until) & (numbers(events["kind"]) != Kind.DELETE)
+        covered: Array = numbers(events["time"]) <= until
+        return covered & np.not_equal(numbers(events["kind"]), Kind.DELETE)
