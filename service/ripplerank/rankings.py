@@ -1,8 +1,9 @@
 """Top lists, as the engine gives them and as readers see them."""
 
-from typing import NotRequired, TypedDict
+from typing import NotRequired
 
 import msgspec
+from typing_extensions import TypedDict  # the one that Pydantic reads before Python 3.12
 
 MAX_K = 1000
 

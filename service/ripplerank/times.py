@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import UTC, datetime, timedelta
+from typing import overload
 
 from ripplerank.errors import InputError
 
@@ -75,5 +76,11 @@ def parse_time(value: Instant) -> int:
     raise InputError(f"time {str(value)[:40]!r} is neither RFC 3339 nor Unix time")
 
 
-def format_time(instant: int) -> str:
+@overload
+def format_time(instant: int) -> str: ...
+@overload
+def format_time(instant: int | None) -> str | None: ...
+def format_time(instant: int | None) -> str | None:
+    if instant is None:
+        return None
     return (_EPOCH + instant * _MICROSECOND).isoformat().replace("+00:00", "Z")

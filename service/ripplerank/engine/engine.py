@@ -45,7 +45,6 @@ class Engine:
         self._at = at
         self._walks_from = walks_from
         self._erasing = False
-        self._erased: list[Array] = []
         self._settled_at = -FOREVER
         self._compact_at = 0
         self._scores: Scores | None = None
@@ -65,7 +64,7 @@ class Engine:
 
         kind, time = numbers(events["kind"]), numbers(events["time"])
         acts = kind <= Kind.REPOST
-        start = self._firm_start()
+        start = self.firm_start()
         wanted = (kind <= Kind.NAME) & ~outlived(kind, time, start, self.parameters)
         erased = wanted & self.erasures.cover(events)
         wanted &= ~erased
@@ -92,17 +91,9 @@ class Engine:
         if erasures:
             self._erasing |= self.erasures.add(erasures)
 
-    def take_erased(self) -> Array:
-        """The times of the recorded events that have been erased since the last call."""
-        self._strike_out()
-        erased, self._erased = self._erased, []
-        return np.concatenate([np.zeros(0, np.int64), *erased])
-
     def _strike_out(self) -> None:
         if self._erasing:
-            struck = self.ledger.erase(self.erasures)
-            self._erased.append(struck.time)
-            self.arrivals.removed += int(np.count_nonzero(struck.kind <= Kind.REPOST))
+            self.arrivals.removed += self.ledger.erase(self.erasures)
             self._erasing = False
 
     def exclude(self, users: Iterable[str], items: Iterable[str]) -> None:
@@ -113,13 +104,14 @@ class Engine:
         if (accounts.exclusions, vocabulary.exclusions) != before:
             self._start_over()
 
-    def _firm_start(self) -> int:
+    def firm_start(self) -> int:
+        """A time before which no instance will ever be live again."""
         firm = self.clock.firm_time
         return -FOREVER if firm is None else self.parameters.window_start(firm)
 
     def _compact(self) -> None:
         self._strike_out()
-        if (self.parameters.retention or self.erasures) and self.ledger.compact(self._firm_start()):
+        if (self.parameters.retention or self.erasures) and self.ledger.compact(self.firm_start()):
             self._start_over()
         self._compact_at = len(self.ledger) * 3 // 2
 

@@ -24,6 +24,7 @@ class Erasures:
     def __init__(self) -> None:
         self._accounts = np.zeros(0, np.uint64)  # sorted
         self._until = np.zeros(0, np.int64)
+        self._news: set[int] = set()
 
     def __len__(self) -> int:
         return len(self._accounts)
@@ -35,12 +36,18 @@ class Erasures:
         before = self._look_up(accounts)
         if not (until > before).any():
             return False
+        self._news.update(accounts[until > before].tolist())
         new = np.sort(accounts[before == _NEVER])
         places = np.searchsorted(self._accounts, new)
         self._accounts = np.insert(self._accounts, places, new)
         self._until = np.insert(self._until, places, _NEVER)
         self._until[np.searchsorted(self._accounts, accounts)] = np.maximum(until, before)
         return True
+
+    def take_news(self) -> Array:
+        """The accounts that have been erased, or erased further, since the last call."""
+        news, self._news = self._news, set()
+        return np.fromiter(news, np.uint64, len(news))
 
     def _look_up(self, accounts: Array) -> Array:
         if not self:

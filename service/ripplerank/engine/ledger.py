@@ -112,12 +112,12 @@ class Ledger:
             language[wanted] = kernels.WANTED_LANGUAGE
         return language
 
-    def erase(self, erasures: Erasures) -> Records:
-        """Strike out the events that these erasures cover. Gives their rows."""
+    def erase(self, erasures: Erasures) -> int:
+        """Strike out the events that these erasures cover. Gives how many were acts."""
         until = erasures.until(self.accounts.ids.column())
         self.accounts.forget_handles(until)
         if not (erased := until >= 0).any():
-            return records(ROW, 0)
+            return 0
         suspects = np.flatnonzero(erased[self.rows.user] | erased[self.rows.author])
         rows = self.rows[suspects]
         covered = rows.time <= np.maximum(until[rows.user], until[rows.author])
@@ -126,7 +126,7 @@ class Ledger:
         np.subtract.at(self.census, (rows.kind, rows.status), 1)
         self.rows.status[struck] = Status.ERASED
         self._unsure += [struck[struck < self._judged], self._affected_by(struck)]
-        return rows
+        return int(np.count_nonzero(rows.kind <= Kind.REPOST))
 
     def _affected_by(self, causes: Array) -> Array:
         return kernels.affected(self._facts, causes, self._judged)

@@ -66,6 +66,10 @@ class Walks:
             self._path[1 : self._size] = np.abs(stored)
             self._index(np.arange(1, self._size, dtype=np.int32))
 
+    def __len__(self) -> int:
+        """About how many walks there are."""
+        return 1 + int(self._size * STOP)
+
     def reserve(self, users: int) -> None:
         self._start = grown(self._start, 2 * users)
         self._visits.reserve(2 * users)
