@@ -1,0 +1,1 @@
+"""Everything that speaks Kafka, apart from the Faust agents."""

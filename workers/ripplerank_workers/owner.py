@@ -1,0 +1,201 @@
+"""The thread that runs one board on Kafka: loads it, fills its gaps and keeps it committed."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ripplerank.catalog import BoardSpec, Offsets
+from ripplerank.errors import FencedError, StateError, StateLostError, UnavailableError
+from ripplerank.parameters import Parameters
+from ripplerank.snapshot import State
+from ripplerank.store import Lease, Store
+from ripplerank_workers.kafka.backfill import begin_backfill
+from ripplerank_workers.kafka.cluster import Cluster
+from ripplerank_workers.kafka.control import KafkaDecisions
+from ripplerank_workers.kafka.parcels import Parcel
+from ripplerank_workers.score_topics import Publisher, TopicSettings
+from ripplerank_workers.scorer import Scorer, park, take_lease
+from ripplerank_workers.watchdog import Watchdog
+
+log = logging.getLogger("ripplerank.scorer")
+
+_QUEUED = 16
+_POLL_SECONDS = 0.03
+_PATIENCE_SECONDS = 2  # for a parcel that should have come, before reading its events ourselves
+
+
+@dataclass
+class Shared:
+    """What the boards of one worker have in common."""
+
+    cluster: Cluster
+    store: Store
+    decisions: KafkaDecisions
+    watchdog: Watchdog
+    session_seconds: float
+    configured: Mapping[str, Parameters] = field(default_factory=dict)
+    topics: TopicSettings = field(default_factory=TopicSettings)
+    ends: Offsets | None = None  # of the events topic, a moment ago; None while Kafka is away
+
+
+class Owner:
+    def __init__(self, spec: BoardSpec, shared: Shared) -> None:
+        self.spec = spec
+        self._shared = shared
+        self._label = f"board {spec.name}"
+        self._inbox: queue.Queue[Parcel] = queue.Queue(_QUEUED)
+        self._following = False
+        self._stopping = threading.Event()
+        self.thread = threading.Thread(target=self._run, name=self._label, daemon=True)
+        self.thread.start()
+
+    def offer(self, parcel: Parcel) -> None:
+        """Waits for room while the board follows the stream. Otherwise a gap does no harm."""
+        while True:
+            with suppress(queue.Full):
+                return self._inbox.put(parcel, self._following, 0.2)
+            if not (self._following and self.thread.is_alive()):
+                return None
+
+    def stop(self) -> None:
+        """Ask the thread to commit what it has and end."""
+        self._stopping.set()
+
+    def _run(self) -> None:
+        with self._shared.watchdog.watching(self._label):
+            while not self._stopping.is_set():
+                try:
+                    self._own()
+                    return
+                except _Interrupted:
+                    return
+                except (StateLostError, UnavailableError) as error:
+                    log.warning("%s will be loaded again: %s", self._label, error)
+                    pause = 0.5
+                except FencedError as error:
+                    # By then the group will have said whether the board is still ours.
+                    log.warning("%s", error)
+                    pause = self._shared.session_seconds
+                self._following = False
+                self._rest(pause)
+
+    def _rest(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until and not self._stopping.wait(0.2):
+            self._shared.watchdog.beat(self._label)
+
+    def _own(self) -> None:
+        shared, name = self._shared, self.spec.name
+        if not self.spec.is_same_board(shared.decisions.sync().boards.get(name)):
+            return
+        lease = take_lease(shared.store, shared.decisions, name)
+        publisher = Publisher(
+            shared.cluster, shared.topics, lambda served: self._serves(lease, served)
+        )
+        drained = False
+        try:
+            configured = shared.configured.get(name)
+            scorer = Scorer(self.spec, shared.store, lease, shared.decisions, configured=configured)
+            log.info("%s loaded, with %d events read", self._label, scorer.engine.arrivals.read)
+            drained = self._follow(scorer, publisher)
+        except StateError as error:
+            log.error("%s", park(shared.store, lease, name, error))
+            self._following = False
+            # Until the state is removed or mended, which ends this lease.
+            while not self._stopping.is_set():
+                self._rest(2)
+                park(shared.store, lease, name, error)
+        finally:
+            publisher.stop(drain=drained)
+
+    def _serves(self, lease: Lease, name: str) -> bool:
+        shared = self._shared
+        catalog = shared.decisions.sync()
+        ours = self.spec.name in catalog.boards and catalog.resolve(name) == self.spec.name
+        return ours and shared.store.holder(lease.space) == lease.token
+
+    def _follow(self, scorer: Scorer, publisher: Publisher) -> bool:
+        """Run until asked to stop. False if the board has been removed."""
+        shared, offsets = self._shared, scorer.state.offsets
+        follows = self.spec.stop is None
+        self._fill(
+            scorer,
+            shared.cluster.ends("events") if follows else self.spec.stop or {},
+            "catching_up",
+        )
+        state: State = "live" if follows else "finished"
+        names = shared.decisions.catalog.names_of(self.spec.name)
+        moved: dict[int, float] = {}  # when each partition was last level with its end, or advanced
+        while True:
+            closing, self._following = self._stopping.is_set(), follows
+            catalog = shared.decisions.catalog
+            if not self.spec.is_same_board(catalog.boards.get(self.spec.name)):
+                scorer.retire()
+                return False
+            if catalog.names_of(self.spec.name) - names:
+                scorer.renew()
+            names = catalog.names_of(self.spec.name)
+
+            for parcel in self._parcels() if follows else self._idle():
+                self._take(scorer, parcel)
+                moved[parcel.partition] = time.monotonic()
+            overdue = {}
+            for partition, end in (shared.ends or {}).items() if follows else ():
+                if offsets.get(partition, 0) >= end:
+                    moved.pop(partition, None)
+                elif (
+                    time.monotonic() - moved.setdefault(partition, time.monotonic())
+                    > _PATIENCE_SECONDS
+                ):
+                    overdue[partition] = end
+            if overdue:
+                self._fill(scorer, overdue, state)
+            scorer.tick(state, self._lag(scorer), closing=closing)
+            publisher.offer(scorer.snapshot, scorer.status.complete_since, names)
+            shared.watchdog.beat(self._label)
+            if closing:
+                return True
+
+    def _parcels(self) -> list[Parcel]:
+        parcels = []
+        with suppress(queue.Empty):
+            parcels.append(self._inbox.get(timeout=_POLL_SECONDS))
+            while len(parcels) < _QUEUED:
+                parcels.append(self._inbox.get_nowait())
+        return parcels
+
+    def _idle(self) -> list[Parcel]:
+        self._stopping.wait(0.2)
+        return []
+
+    def _take(self, scorer: Scorer, parcel: Parcel) -> None:
+        if parcel.start > scorer.state.offsets.get(parcel.partition, 0):
+            self._fill(scorer, {parcel.partition: parcel.start}, "live")
+        needed = scorer.state.offsets.get(parcel.partition, 0)
+        if parcel.start <= needed < parcel.end:
+            scorer.apply(parcel.batch.from_position(needed), {parcel.partition: parcel.end})
+
+    def _fill(self, scorer: Scorer, end: Offsets, state: State) -> None:
+        """Read the events topic itself up to `end`, unless asked to stop before that."""
+        self._following = False
+        for parcel in begin_backfill(scorer, self._shared.cluster, end):
+            scorer.apply(parcel.batch, {parcel.partition: parcel.end})
+            scorer.tick(state, self._lag(scorer))
+            self._shared.watchdog.beat(self._label)
+            if self._stopping.is_set():
+                scorer.tick(state, self._lag(scorer), durable=True)
+                raise _Interrupted
+
+    def _lag(self, scorer: Scorer) -> int | None:
+        ends = self._shared.ends if self.spec.stop is None else self.spec.stop
+        if ends is None:
+            return None
+        return sum(max(0, end - scorer.state.offsets.get(one, 0)) for one, end in ends.items())
+
+
+class _Interrupted(Exception):
+    """The thread was asked to stop in the middle of a backfill."""
