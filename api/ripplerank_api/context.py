@@ -1,0 +1,23 @@
+"""What every route is given."""
+
+import threading
+from dataclasses import dataclass
+
+from fastapi import HTTPException
+
+from ripplerank.gateway import Gateway
+from ripplerank_api.access import Access
+from ripplerank_api.reader import Reader
+
+
+@dataclass(frozen=True)
+class Context:
+    reader: Reader
+    access: Access
+    gateway: Gateway | None
+    stopping: threading.Event  # ends the server when it is set
+
+    def writable(self) -> Gateway:
+        if self.gateway is None:
+            raise HTTPException(403, "this API only reads: start it with --kafka to let it write")
+        return self.gateway
