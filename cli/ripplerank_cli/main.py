@@ -1,6 +1,5 @@
 """The entry point: gathers the commands, and turns expected failures into one line."""
 
-import logging
 import os
 import pkgutil
 import sys
@@ -11,7 +10,7 @@ import click
 
 from ripplerank.errors import RipplerankError
 from ripplerank.exports import printable
-from ripplerank_cli import commands, settings
+from ripplerank_cli import commands, logs, settings
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -48,8 +47,7 @@ def main() -> None:
     sys.meta_path.insert(0, _WithoutPandas())
     # No live path uses BLAS, whose threads would spin while the decoder needs the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("ripplerank").setLevel(logging.INFO)
+    logs.configure("plain")
     try:
         cli()
     except RipplerankError as error:

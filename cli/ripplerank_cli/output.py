@@ -6,6 +6,8 @@ import click
 
 from ripplerank.exports import printable
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
 
 def print_json(value: object) -> None:
     import msgspec

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
+from ripplerank.catalog import DEFAULT_BOARD
 from ripplerank.errors import InputError
-from ripplerank.parameters import DEFAULT_MODEL, MODELS
+from ripplerank.parameters import DEFAULT_MODEL, MODELS, Parameters
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 Decorator = Callable[[_Command], _Command]
@@ -91,6 +92,21 @@ parameters: Decorator[Any] = several(
         for name, (metavar, kind, help) in _PARAMETERS.items()
     )
 )
+
+
+def configured_boards(options: dict[str, Any]) -> dict[str, Parameters]:
+    """The file's `[boards.NAME]` tables. Parameters given outside them are the default board's."""
+    given = given_parameters(options)
+    boards = {}
+    for name, table in click.get_current_context().meta.get("boards", {}).items():
+        try:
+            table = {key.replace("-", "_"): value for key, value in table.items()}
+            if unknown := sorted(table.keys() - _PARAMETERS.keys()):
+                raise InputError(f"there is no parameter called {unknown[0]!r}")
+            boards[name] = Parameters.parse(**table | (given if name == DEFAULT_BOARD else {}))
+        except (InputError, TypeError, AttributeError) as error:
+            raise InputError(f"[boards.{name}]: {error}") from error
+    return ({DEFAULT_BOARD: Parameters.parse(**given)} if given else {}) | boards
 
 
 def given_parameters(options: dict[str, Any]) -> dict[str, Any]:

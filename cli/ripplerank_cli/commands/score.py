@@ -5,7 +5,7 @@ import click
 from ripplerank.exports import as_csv
 from ripplerank.parameters import LISTS
 from ripplerank_cli import inputs, settings
-from ripplerank_cli.output import print_json, print_table
+from ripplerank_cli.output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
     from ripplerank.library import Report
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.option("--at", metavar="TIME", help="Score as of this time, ignoring later events.")
 @settings.parameters
 @inputs.options
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 @click.option("--csv", "to_csv", is_flag=True, help="Print one CSV table.")
 def score(files: tuple[str, ...], as_json: bool, to_csv: bool, **options: Any) -> None:
     """Score files and print the top lists. FILE may be - for standard input."""
