@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ripplerank.events.reading import COLUMNS, DATE_ORDERS, FORMATS, Reading
 from ripplerank.exports import printable
 from ripplerank_cli import settings
 
@@ -14,13 +15,43 @@ if TYPE_CHECKING:
 
 _REFUSALS_SHOWN = 20
 
-options: settings.Decorator[Any] = settings.several()
+options: settings.Decorator[Any] = settings.several(
+    settings.setting(
+        "--format", "The files' format.  [default: recognised]", type=click.Choice(FORMATS)
+    ),
+    settings.setting(
+        "--column",
+        f"The column of a table that holds a field: {', '.join(COLUMNS)}. May be repeated.",
+        multiple=True,
+        metavar="FIELD=HEADER",
+    ),
+    settings.setting(
+        "--date-order", "How to read a date such as 01/02/2024.", type=click.Choice(DATE_ORDERS)
+    ),
+    settings.setting(
+        "--encoding", "The files' text encoding.  [default: recognised]", metavar="NAME"
+    ),
+)
+
+
+def _reading(options: dict[str, Any]) -> Reading:
+    columns = {}
+    for pair in options.get("column") or ():
+        field, _, header = pair.partition("=")
+        if not header:
+            raise click.UsageError(f"--column takes FIELD=HEADER, such as user=Name, not {pair!r}")
+        columns[field.strip().lower()] = header
+    return Reading(
+        options.get("format"), columns, options.get("date_order"), options.get("encoding")
+    )
 
 
 def read(files: Sequence[str], options: dict[str, Any]) -> Iterator["Batch"]:
     """The files' batches. Refused lines go to stderr, with a progress bar if that is a terminal."""
     refused = 0
-    for batch in _with_progress(files):
+    for batch in _with_progress(files, _reading(options)):
+        for warning in batch.warnings:
+            click.echo(f"warning: {printable(warning)}", file=sys.stderr)
         for refusal in batch.refused[: max(0, _REFUSALS_SHOWN - refused)]:
             click.echo(f"refused {printable(str(refusal))}", file=sys.stderr)
         refused += len(batch.refused)
@@ -29,21 +60,24 @@ def read(files: Sequence[str], options: dict[str, Any]) -> Iterator["Batch"]:
         click.echo(f"... and {refused - _REFUSALS_SHOWN:,} more were refused", err=True)
 
 
-def _with_progress(files: Sequence[str]) -> Iterator["Batch"]:
+def _with_progress(files: Sequence[str], reading: Reading) -> Iterator["Batch"]:
     from ripplerank.events.files import read_files
+    from ripplerank.events.sources import stored_size
 
     if not sys.stderr.isatty():
-        yield from read_files(files)
+        yield from read_files(files, reading=reading)
         return
     from rich import progress
     from rich.console import Console
 
-    columns = (
-        progress.SpinnerColumn(),
-        "reading",
-        progress.FileSizeColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=None)
-        yield from read_files(files, lambda size: bar.advance(task, size))
+    total = stored_size(files)
+    columns: list[Any] = [progress.SpinnerColumn(), "reading"]
+    if total is None:
+        columns += [progress.FileSizeColumn(), progress.TimeElapsedColumn()]
+    else:
+        columns += [progress.BarColumn(), progress.TaskProgressColumn(), progress.DownloadColumn()]
+        columns.append(progress.TimeRemainingColumn())
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=total)
+        yield from read_files(files, lambda size: bar.advance(task, size), reading)

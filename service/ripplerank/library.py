@@ -1,10 +1,11 @@
 """Scoring from Python: `score` for a stream that has ended, `Board` for one that goes on."""
 
+import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
@@ -15,11 +16,20 @@ from ripplerank.events.batch import Batch, Refusal
 from ripplerank.events.decode import decode_objects
 from ripplerank.events.files import read_files
 from ripplerank.events.items import item_key
+from ripplerank.events.reading import UNAIDED, Reading
 from ripplerank.parameters import DEFAULT_MODEL, STATIC_MODELS, Parameters
 from ripplerank.rankings import Counts, Row
 
+
+class Frame(Protocol):
+    """A data frame of pandas, polars, Arrow or any other library that speaks Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
 Path = str | os.PathLike[str]
-Source = Path | Mapping[str, Any] | Iterable[Path] | Iterable[Mapping[str, Any]] | Iterable[Batch]
+Record = Mapping[str, Any]
+Source = Path | Record | Frame | Iterable[Path] | Iterable[Record] | Iterable[Batch]
 
 _REFUSALS_KEPT = 1000
 _OBJECTS_PER_BATCH = 16_384
@@ -61,10 +71,11 @@ class Board:
         self._engine = Engine(Parameters.parse(**parameters), at=fixed, walks_from=self._walks_from)
         self._refused: list[Refusal] = []
 
-    def update(self, source: Source) -> list[Refusal]:
-        """Add the events of files or dicts. Gives the first 1,000 that were set aside."""
+    def update(self, source: Source, **reading: Any) -> list[Refusal]:
+        """Add the events of files, dicts or a data frame. Gives the first 1,000 that were set
+        aside. The keywords are `format`, `columns`, `date_order` and `encoding`."""
         refused: list[Refusal] = []
-        for batch in batches_of(source):
+        for batch in batches_of(source, Reading(**reading)):
             self._engine.add(batch)
             refused += batch.refused[: _REFUSALS_KEPT - len(refused)]
         self._refused += refused[: _REFUSALS_KEPT - len(self._refused)]
@@ -104,20 +115,27 @@ def score(
     at: times.Instant | None = None,
     **parameters: Any,
 ) -> Report:
-    """Score a file, several files or an iterable of event dicts.
+    """Score a file, several files, a data frame or an iterable of event dicts.
 
-    `at` fixes the clock and ignores later events. Other keywords are those of `Parameters.parse`.
+    `at` fixes the clock and ignores later events. Other keywords are those of `Board.update` and
+    of `Parameters.parse`.
     """
+    reading = {name: parameters.pop(name) for name in vars(UNAIDED) if name in parameters}
     if model in STATIC_MODELS:
         parameters.setdefault("half_life", None)
     Parameters.parse(**parameters).temporal_twin(model)
     board = _FinishedBoard(at=at, **parameters)
-    board.update(source)
+    board.update(source, **reading)
     return board.top(top, model)
 
 
-def batches_of(source: Source) -> Iterator[Batch]:
-    """Whatever the library accepts as events, as batches."""
+def batches_of(source: Source, reading: Reading = UNAIDED) -> Iterator[Batch]:
+    """Whatever the library accepts as events, as batches. Warnings are logged."""
+    if hasattr(source, "__arrow_c_stream__"):
+        from ripplerank.events.tables.frames import frame_jobs
+
+        yield from _warning(job() for job in frame_jobs(source, reading))
+        return
     parts: Iterator[Any] = iter(
         [source] if isinstance(source, str | os.PathLike | Mapping) else source
     )
@@ -126,9 +144,19 @@ def batches_of(source: Source) -> Iterator[Batch]:
     if head and isinstance(head[0], Batch):
         yield from parts
     elif head and isinstance(head[0], str | os.PathLike):
-        yield from read_files(parts)
+        yield from _warning(read_files(parts, reading=reading))
     else:
         first = 1
         while objects := list(islice(parts, _OBJECTS_PER_BATCH)):
             yield decode_objects(objects, first, times.now())
             first += len(objects)
+
+
+def _warning(batches: Iterable[Batch]) -> Iterator[Batch]:
+    told = set()
+    for batch in batches:
+        for warning in batch.warnings:
+            if warning not in told:
+                told.add(warning)
+                logging.getLogger("ripplerank").warning("%s", warning)
+        yield batch

@@ -3,10 +3,11 @@ from random import Random
 
 import pytest
 
-from ripplerank.events import decode
-from ripplerank.events.decode import decode_lines, decode_messages
+from ripplerank.events import records
+from ripplerank.events.decode import decode_messages
 from ripplerank.events.lines import Lines
 from ripplerank.events.native import parse_uniform
+from ripplerank.events.records import decode_lines
 from ripplerank.events.write import native_lines
 from ripplerank.times import MINUTE, SECOND
 from tests.streams import START, jsonl, post, random_stream, repost
@@ -25,7 +26,7 @@ def read(data):
         (b"{", "truncated"),
         (b"not json", "malformed"),
         (b"[1]", "Expected `object`"),
-        (b"{} {}", "trailing characters"),
+        (b"{} x", "malformed"),
         (b'{"type": "post", "id": "\xff"}', "UTF-8"),
         (b'{"x": ' + b"[" * 100_000 + b"]" * 100_000 + b"}", "nested too deeply"),
         (GOOD | {"type": "like"}, "type 'like' is not one of"),
@@ -98,7 +99,7 @@ def test_both_parsers_give_the_same_batch(seed, monkeypatch):
     lines = Lines.numbered(jsonl(events).replace(b"\n", b"\r\n" if seed % 2 else b"\n"), 1, NOW)
     assert parse_uniform(lines) is not None
     quick = decode_lines(lines)
-    monkeypatch.setattr(decode, "parse_uniform", lambda lines: None)
+    monkeypatch.setattr(records, "parse_uniform", lambda lines: None)
     assert decode_lines(lines).events == quick.events
     assert len(quick.events) == 500
 

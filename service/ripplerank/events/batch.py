@@ -13,6 +13,7 @@ from ripplerank.arrays import Array, numbers
 Events: TypeAlias = Any  # an Arrow record batch with SCHEMA
 
 MAX_EVENT_BYTES = 1 << 20
+MAX_PAGE_BYTES = 16 << 20  # of one JSON value or line that holds many events
 MAX_ITEMS = 100
 MAX_NAME_BYTES = 4096  # of an id, a handle or an item
 
@@ -65,6 +66,7 @@ class Batch:
     events: Events = field(default_factory=lambda: pa.RecordBatch.from_pylist([], SCHEMA))
     refused: list[Refusal] = field(default_factory=list)
     ignored: list[int] = field(default_factory=list)  # positions of valid records that are no event
+    warnings: list[str] = field(default_factory=list)  # about the input as a whole
 
     @classmethod
     def join(cls, batches: Sequence["Batch"]) -> "Batch":
@@ -74,6 +76,7 @@ class Batch:
             pa.concat_batches([batch.events for batch in batches]),
             [refusal for batch in batches for refusal in batch.refused],
             [position for batch in batches for position in batch.ignored],
+            list(dict.fromkeys(warning for batch in batches for warning in batch.warnings)),
         )
 
     def from_position(self, start: int) -> "Batch":
@@ -81,6 +84,7 @@ class Batch:
             select(self.events, numbers(self.events["position"]) >= start),
             [refusal for refusal in self.refused if refusal.position >= start],
             [position for position in self.ignored if position >= start],
+            self.warnings,
         )
 
 

@@ -1,6 +1,6 @@
 """The rules for a valid event, applied to whole columns. Every format ends here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -12,7 +12,7 @@ from ripplerank.errors import InputError
 from ripplerank.events.batch import MAX_ITEMS, MAX_NAME_BYTES, SCHEMA, Batch, Kind, Refusal, select
 from ripplerank.events.items import items_in
 from ripplerank.events.native import Fields
-from ripplerank.times import MINUTE, SECOND, UNIX_SECONDS_BELOW, parse_time
+from ripplerank.times import FOREVER, MINUTE, SECOND, UNIX_SECONDS_BELOW, parse_time
 
 MAX_AHEAD = 5 * MINUTE
 
@@ -44,12 +44,16 @@ def check(
     positions: Array,
     received: Array,
     content: Callable[[int], bytes] = lambda index: b"",
+    found: Iterable[tuple[Array, str]] = (),
 ) -> Batch:
-    """Turn unchecked columns into a batch. `content` gives an event as it came, by its index."""
+    """Turn unchecked columns into a batch. `content` gives an event as it came, by its index,
+    and `found` marks the events that their format has already found fault with."""
     size = len(positions)
     if not size:
         return Batch()
     faults = _Faults()
+    for wrong, reason in found:
+        faults.add(wrong, reason)
     nothing = pa.nulls(size, pa.string())
     kind = _kinds(fields.get("type", nothing), faults)
     names = {
@@ -102,21 +106,29 @@ def _names(column: Column, name: str, faults: _Faults) -> Column:
     return column if length.all() else pc.if_else(length > 0, column, None)
 
 
+def typed_times(texts: Column) -> Column:
+    """Timestamps or numbers, if Arrow can read all of these texts in one way; else the texts."""
+    for form in (pa.timestamp("ns", "UTC"), pa.float64(), pa.timestamp("ns")):
+        with suppress(pa.ArrowInvalid):
+            texts[:16].cast(form)  # a cast that fails is slow, so try a few first
+            return texts.cast(form)
+    return texts
+
+
 def _times(column: Column, faults: _Faults) -> Array:
     """Microseconds. Arrow reads a regular column; `parse_time` is the rule for all the rest."""
     time = np.zeros(len(column), np.int64)
     unread = present(column)
     if column.type == pa.string():
-        for form in (pa.timestamp("ns", "UTC"), pa.float64(), pa.timestamp("ns")):
-            with suppress(pa.ArrowInvalid):
-                column[:16].cast(form)  # a cast that fails is slow, so try a few first
-                column = column.cast(form)
-                break
+        column = typed_times(column)
     if pa.types.is_timestamp(column.type):
-        micros = pc.floor_temporal(column, unit="microsecond").cast(
-            pa.timestamp("us", column.type.tz)
-        )
-        time, unread = numbers(micros.cast(pa.int64()).fill_null(0)), np.zeros_like(unread)
+        ticks = numbers(column.cast(pa.int64()).fill_null(0))
+        if column.type.unit == "ns":
+            time = ticks // 1000
+        else:
+            tick = {"s": SECOND, "ms": 1000, "us": 1}[column.type.unit]
+            time = ticks.clip(-1, FOREVER // tick) * tick
+        unread = np.zeros_like(unread)
     elif column.type != pa.string():
         unix = numbers(column.cast(pa.float64(), safe=False).fill_null(0))
         for per_second in (1, 1e3, 1e6, 1e9):

@@ -1,7 +1,7 @@
-"""From JSON text to a batch, wherever the text came from: a file, a request or Kafka."""
+"""From Kafka messages, the body of a request or Python objects to a batch."""
 
 import codecs
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -9,71 +9,72 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ripplerank.events.batch import MAX_EVENT_BYTES, Batch, Refusal
-from ripplerank.events.check import check
+from ripplerank.errors import InputError, TooLargeError
+from ripplerank.events.batch import MAX_PAGE_BYTES, Batch, Refusal
 from ripplerank.events.lines import Lines
-from ripplerank.events.native import decode_event, fields_of, parse_uniform
+from ripplerank.events.reading import UNAIDED, Reading
+from ripplerank.events.records import UNREADABLE, decode_lines
+from ripplerank.events.streams import CHUNK_BYTES, COMPRESSIONS, decompressed, packaging
+from ripplerank.events.text import text_jobs
 
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+MAX_BODY_BYTES = 64 << 20
+MAX_BODY_REFUSALS = 100_000
 
-
-def decode_lines(lines: Lines) -> Batch:
-    """Decode one event from each line. Never raises: a bad line becomes a refusal."""
-    if len(lines) and (fields := parse_uniform(lines)) is not None:
-        return check(fields, lines.positions, lines.received, lines.__getitem__)
-    events, kept, refused = [], [], []
-    for index, line in enumerate(lines):
-        if not (line := line.removeprefix(codecs.BOM_UTF8).strip()):
-            continue
-        if len(line) > MAX_EVENT_BYTES:
-            reason = f"the event is larger than {MAX_EVENT_BYTES:,} bytes"
-        else:
-            try:
-                events.append(decode_event(line))
-                kept.append(index)
-                continue
-            except _UNREADABLE as error:
-                reason = _reason(error)
-        refused.append(Refusal(int(lines.positions[index]), reason, content=line))
-    batch = check(
-        fields_of(events), lines.positions[kept], lines.received[kept], lambda i: lines[kept[i]]
-    )
-    batch.refused = sorted(refused + batch.refused, key=lambda refusal: refusal.position)
-    return batch
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, UnicodeDecodeError):
-        return "the text is not UTF-8"
-    return "the JSON is nested too deeply" if isinstance(error, RecursionError) else str(error)
-
-
-def as_json_lines(document: bytes) -> bytes:
-    """A JSON array, or one object spread over lines, with one event a line; else unchanged."""
-    with suppress(*_UNREADABLE):
-        whole = document.removeprefix(codecs.BOM_UTF8).lstrip()
-        form = list[msgspec.Raw] if whole.startswith(b"[") else msgspec.Raw
-        found: Any = msgspec.json.decode(whole, type=form)
-        values = found if isinstance(found, list) else [found]
-        # In valid JSON a raw line feed can only be white space.
-        return b"\n".join(bytes(value).replace(b"\n", b" ") for value in values)
-    return document
+_CONTENT_ENCODINGS = {"gzip": "gzip", "x-gzip": "gzip", "deflate": "gzip", "zstd": "zstd"}
+_decode_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 
 
 def decode_messages(
     values: Sequence[bytes | None], offsets: Iterable[int], received: Iterable[int]
 ) -> Batch:
-    """Decode Kafka messages, each of which holds one event, JSON Lines or an array."""
-    texts = [
-        as_json_lines(value) if value and (value[0] != ord("{") or 10 in value) else value or b""
-        for value in values
-    ]
+    """Decode Kafka messages, each of which holds JSON in any format and layout. Never raises."""
+    texts = [_unfolded(value) if value and 10 in value else value or b"" for value in values]
     return decode_lines(Lines.of(texts, offsets, received))
 
 
-def decode_body(body: bytes, received: int) -> Batch:
-    """Decode the body of a request. Positions are line numbers, or places in an array."""
-    return decode_lines(Lines.numbered(as_json_lines(body), 1, received))
+def _unfolded(message: bytes) -> bytes:
+    """One value a line, if the message is JSON that spreads values over lines; else unchanged."""
+    first = message[: message.index(b"\n")].strip()
+    if len(message) <= MAX_PAGE_BYTES and not first.endswith(b"}"):
+        with suppress(*UNREADABLE):
+            values = _decode_values(message.removeprefix(codecs.BOM_UTF8))
+            # In valid JSON a raw line feed can only be white space.
+            return b"\n".join(bytes(value).replace(b"\n", b" ") for value in values)
+    return message
+
+
+def decode_body(
+    body: bytes, received: int, content_encoding: str | None = None, reading: Reading = UNAIDED
+) -> Batch:
+    """Decode the body of a request. Positions are line numbers, or places in an array.
+
+    Raises `TooLargeError` past a limit, and `InputError` if the body as a whole cannot be read.
+    """
+    batches, refused = [], 0
+    for job in text_jobs(list(_plain_body(body, content_encoding)), reading, lambda: received):
+        batches.append(job())
+        if (refused := refused + len(batches[-1].refused)) > MAX_BODY_REFUSALS:
+            first = next(one for batch in batches for one in batch.refused)
+            raise TooLargeError(f"more than {MAX_BODY_REFUSALS:,} events were refused: {first}")
+    return Batch.join(batches)
+
+
+def _plain_body(body: bytes, content_encoding: str | None) -> Iterator[bytes]:
+    chunks: Iterable[bytes] = (
+        body[at : at + CHUNK_BYTES] for at in range(0, len(body), CHUNK_BYTES)
+    )
+    encoding = (content_encoding or "").strip().lower()
+    if encoding not in ("", "identity", *_CONTENT_ENCODINGS):
+        raise InputError(f"Content-Encoding {encoding[:40]!r} is not gzip, deflate or zstd")
+    if name := _CONTENT_ENCODINGS.get(encoding) or packaging(body):
+        if name not in COMPRESSIONS:
+            raise InputError(f"a request holds JSON or CSV, not {name}")
+        chunks = decompressed(chunks, name)
+    size = 0
+    for chunk in chunks:
+        if (size := size + len(chunk)) > MAX_BODY_BYTES:
+            raise TooLargeError(f"the body holds more than {MAX_BODY_BYTES:,} bytes")
+        yield chunk
 
 
 def decode_objects(objects: Sequence[Mapping[str, Any]], first: int, received: int) -> Batch:
@@ -82,7 +83,7 @@ def decode_objects(objects: Sequence[Mapping[str, Any]], first: int, received: i
     for position, one in enumerate(objects, first):
         try:
             texts.append(_encode(one))
-        except (TypeError, UnicodeEncodeError, OverflowError) as error:
+        except (TypeError, UnicodeEncodeError, OverflowError, RecursionError) as error:
             texts.append(b"")
             refused.append(Refusal(position, str(error)))
     batch = decode_lines(Lines.numbered(b"\n".join(texts), first, received))

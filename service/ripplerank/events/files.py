@@ -1,68 +1,90 @@
 """Reading files of events as a stream of batches, in bounded memory."""
 
 import os
-import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import BinaryIO
+from contextlib import suppress
+from functools import partial
+from queue import Empty, Queue
 
 import msgspec
-import pyarrow as pa
 
-from ripplerank import times
 from ripplerank.errors import InputError
-from ripplerank.events.batch import MAX_EVENT_BYTES, Batch
-from ripplerank.events.decode import decode_lines
-from ripplerank.events.lines import Lines
+from ripplerank.events.batch import Batch
+from ripplerank.events.reading import UNAIDED, Reading
+from ripplerank.events.sources import STDIN, Path, file_jobs, files_in
+from ripplerank.events.text import Job
 
-STDIN = "-"
+__all__ = ["STDIN", "read_files"]
 
-_BLOCK_BYTES = 4 << 20
+MAX_REFUSED_IN_A_ROW = 100_000
+
 _THREADS = min(4, os.cpu_count() or 1)
 
 
 def read_files(
-    paths: Iterable[str | os.PathLike[str]], on_bytes: Callable[[int], object] = lambda size: None
+    paths: Iterable[Path],
+    on_bytes: Callable[[int], object] = lambda size: None,
+    reading: Reading = UNAIDED,
 ) -> Iterator[Batch]:
-    """Batches in file order, decoded a few blocks ahead on other threads."""
-    names = [os.fspath(path) for path in paths]
-    for name in names:
-        if name != STDIN and not Path(name).exists():
-            raise InputError(f"{name}: no such file")
-    with ThreadPoolExecutor(_THREADS, "decode") as pool:
-        ahead: deque[Future[Batch]] = deque()
-        for name in names:
-            for lines in _blocks(name, on_bytes):
-                ahead.append(pool.submit(_decode, lines, name))
-                if len(ahead) > _THREADS:
-                    yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+    """The batches of files, folders and `-`, in order. `on_bytes` hears of the bytes as stored,
+    from another thread. Each warning is given once."""
+    names, skipped = files_in(paths)
+    if skipped:
+        yield Batch(
+            warnings=[f"{name}: skipped, since its name is not a data file's" for name in skipped]
+        )
+    jobs = (
+        partial(_from_source, job, source)
+        for name in names
+        for source, job in file_jobs(name, reading, on_bytes)
+    )
+    told: set[str] = set()
+    refused = 0
+    for batch in _ahead(jobs):
+        batch.warnings = [warning for warning in batch.warnings if warning not in told]
+        told.update(batch.warnings)
+        refused = 0 if len(batch.events) or batch.ignored else refused + len(batch.refused)
+        yield batch
+        if refused > MAX_REFUSED_IN_A_ROW:
+            raise InputError(f"{batch.refused[-1]}; giving up after {refused:,} refusals in a row")
 
 
-def _decode(lines: Lines, name: str) -> Batch:
-    batch = decode_lines(lines)
-    batch.refused = [msgspec.structs.replace(one, source=name) for one in batch.refused]
+def _from_source(job: Job, source: str) -> Batch:
+    try:
+        batch = job()
+    except InputError as error:
+        raise type(error)(f"{source}: {error}") from None
+    batch.refused = [msgspec.structs.replace(one, source=source) for one in batch.refused]
+    batch.warnings = [f"{source}: {warning}" for warning in batch.warnings]
     return batch
 
 
-def _blocks(name: str, on_bytes: Callable[[int], object]) -> Iterator[Lines]:
+def _ahead(jobs: Generator[Job, None, None]) -> Iterator[Batch]:
+    """Runs a few jobs ahead. They are fetched on a thread of their own, so that a finished batch
+    never waits for a pipe that has gone quiet."""
+    futures: Queue[Future[Batch] | BaseException | None] = Queue(_THREADS)
+    pool = ThreadPoolExecutor(_THREADS, "decode")
+
+    def fetch() -> None:
+        try:
+            for job in jobs:
+                futures.put(pool.submit(job))  # fails, and so ends this, once the pool is shut
+            futures.put(None)
+        except BaseException as error:
+            futures.put(error)
+        finally:
+            jobs.close()
+
+    threading.Thread(target=fetch, name="read", daemon=True).start()
     try:
-        stream: BinaryIO = sys.stdin.buffer if name == STDIN else pa.input_stream(name)
-        first, rest = 1, b""
-        while block := stream.read(_BLOCK_BYTES):
-            on_bytes(len(block))
-            end = block.rfind(b"\n") + 1
-            if end:
-                lines = Lines.numbered(
-                    b"".join([rest, memoryview(block)[:end]]), first, times.now()
-                )
-                first, rest = first + len(lines), b""
-                yield lines
-            rest = (rest + block[end:])[: MAX_EVENT_BYTES + 1]
-        if rest:
-            yield Lines.numbered(rest, first, times.now())
-    except OSError as error:
-        raise InputError(f"{name}: {error}") from error
+        while (future := futures.get()) is not None:
+            if isinstance(future, BaseException):
+                raise future
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        with suppress(Empty):
+            while True:
+                futures.get_nowait()

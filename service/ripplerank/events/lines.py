@@ -44,6 +44,14 @@ class Lines:
     def __iter__(self) -> Iterator[bytes]:
         return iter(self.data.split(b"\n")[:-1])
 
+    def sliced(self, size: int) -> Iterator["Lines"]:
+        """These lines in runs of at most `size`."""
+        for at in range(0, len(self), size):
+            start, some = self.ends[at - 1] + 1 if at else 0, slice(at, at + size)
+            ends = self.ends[some] - start
+            data = self.data[start : start + ends[-1] + 1]
+            yield Lines(data, ends, self.positions[some], self.received[some])
+
     @property
     def starts(self) -> Array:
         return np.concatenate([[0], self.ends[:-1] + 1])

@@ -1,0 +1,1 @@
+"""Events in rows and columns: CSV and TSV, Parquet and data frames."""
