@@ -17,6 +17,8 @@ from ripplerank.events.records import UNREADABLE, decode_lines
 from ripplerank.events.streams import CHUNK_BYTES, COMPRESSIONS, decompressed, packaging
 from ripplerank.events.text import text_jobs
 
+__all__ = ["MAX_BODY_BYTES", "decode_body", "decode_lines", "decode_messages", "decode_objects"]
+
 MAX_BODY_BYTES = 64 << 20
 MAX_BODY_REFUSALS = 100_000
 
