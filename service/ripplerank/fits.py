@@ -1,0 +1,45 @@
+"""Where published fits lie in the store, and erasing accounts from them.
+
+This is all that the live path knows of fitted models. A fit names users in one part only.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ripplerank.arrays import numbers
+from ripplerank.events.batch import Events, pack, unpack
+from ripplerank.store import Store
+
+INDEX_SPACE = "fits"  # its keys are the names of the models that have been published
+INFO, USERS = "info.json", "users.arrow"
+
+
+def fit_space(name: str) -> str:
+    return f"fit:{name}"
+
+
+def without_erased(users: Events, erasures: Iterable[tuple[int, int]]) -> Events:
+    """Blank the users who gave the fit an event that has since been erased."""
+    from ripplerank.engine.erasures import Erasures  # loads numba, which a reader seldom needs
+
+    known = Erasures()
+    known.add(dict(sorted(erasures)))
+    erased = known.until(users["id"]) >= numbers(users["first_seen"])
+    if not erased.any():
+        return users
+    blanked = {name: pc.if_else(erased, "", users[name]) for name in ("id", "name")}
+    return pa.record_batch(blanked | {"first_seen": np.where(erased, 0, users["first_seen"])})
+
+
+def erase_from_fits(store: Store, erasures: list[tuple[int, int]]) -> None:
+    """Destroy the ids and handles of erased accounts in every published fit. Safe to repeat."""
+    for name in store.read_all(INDEX_SPACE) if erasures else ():
+        version = store.holder(fit_space(name))
+        [part] = store.read(fit_space(name), [USERS])
+        if part and (kept := without_erased(users := unpack(part), erasures)) is not users:
+            # A newer fit has a far higher version, and then this does nothing.
+            store.offer(fit_space(name), version + 1, {USERS: pack(kept)})
+            store.scrub()
