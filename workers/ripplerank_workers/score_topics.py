@@ -29,6 +29,7 @@ LEAVE_FACTOR = 1.5
 
 _ROLES = ("top", "scores", "alerts")
 _PAUSE_SECONDS = 1.0
+_GZIP = {"compression.type": "gzip", "compression.level": 1}  # which every client can read
 
 Message = tuple[str, str, msgspec.Struct | None]  # the topic's role, the key and the value
 
@@ -122,7 +123,7 @@ class Channel:
         }
         self._cluster, self._writer = (
             cluster,
-            Writer(cluster, identity | {"compression.type": "zstd"}),
+            Writer(cluster, identity | _GZIP),
         )
         with cluster.reaching():
             self._writer.producer.init_transactions(3 * TIMEOUT_SECONDS)

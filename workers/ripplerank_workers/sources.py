@@ -9,7 +9,7 @@ import numpy as np
 from ripplerank import times
 from ripplerank.arrays import numbers
 from ripplerank.events.batch import Batch
-from ripplerank.events.decode import decode_lines
+from ripplerank.events.records import decode_lines
 from ripplerank.events.lines import Lines
 from ripplerank.simulate.stream import Shape, Simulation
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("files", nargs=-1, type=click.Path(exists=True, allow_dash=True), metavar="FILE...")
+@click.argument("files", nargs=-1, callback=live.existing, metavar="FILE...")
 @live.bluesky
 @live.speed
 @deployment.kafka

@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument(
-    "files", nargs=-1, type=click.Path(exists=True, allow_dash=True), metavar="[FILE]..."
-)
+@click.argument("files", nargs=-1, callback=live.existing, metavar="[FILE]...")
 @click.option("--board", required=True, metavar="NAME", help="The new board.")
 @click.option(
     "--from", "since", metavar="TIME", help="Begin with what Kafka received at this time."

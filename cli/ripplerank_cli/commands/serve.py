@@ -15,9 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument(
-    "files", nargs=-1, type=click.Path(exists=True, allow_dash=True), metavar="[FILE]..."
-)
+@click.argument("files", nargs=-1, callback=live.existing, metavar="[FILE]...")
 @click.option("--demo", is_flag=True, help="Play a simulated stream as if it were live.")
 @live.bluesky
 @live.speed
