@@ -62,7 +62,7 @@ def test_simulate_is_seeded_and_its_ring_fools_only_the_unguarded(tmp_path):
             "--model",
             model,
             "--top",
-            40,
+            30,
             input=stream,
         )
         return [row["id"] for row in json.loads(done.stdout)["viral_users"]]

@@ -40,7 +40,7 @@ class Shape:
 
 
 # Fig. 4.3 of the thesis. This many events give its 2.8 million instances.
-PRESETS = {"thesis-month": Shape(2_540_000, 743, 143_169, 419_428, 123_542)}
+PRESETS = {"thesis-month": Shape(2_570_000, 743, 143_169, 419_428, 123_542)}
 
 
 class Simulation:
@@ -53,7 +53,7 @@ class Simulation:
         # The most active reposters and the best-known authors are different people.
         self._people = people = shape.reposters + shape.authors * 3 // 4
         self._shape = shape
-        staged = shape.events // 100
+        staged = shape.events // 20
         posts = max(1, (shape.events - staged) // 5)
 
         author = self._everyone(shape.authors, posts, 0.85)
