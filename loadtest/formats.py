@@ -91,6 +91,14 @@ def jetstream_v1(event):
     return jetstream.post(event["user"], event["id"], time_us, tags, text=text(event))
 
 
+def jetstream_unfiltered(event):
+    """Most of a whole Jetstream is likes, so four events in five become one."""
+    frame = jetstream_v1(event)
+    if int(event["id"]) % 5:
+        frame["commit"]["collection"] = frame["commit"]["record"]["$type"] = jetstream.LIKE
+    return frame
+
+
 # How each is written, and about how many bytes an event takes.
 JSON = {
     "native": (lambda event: event, 170),
@@ -98,6 +106,7 @@ JSON = {
     "twitter-v2": (twitter_v2, 3000),
     "mastodon": (mastodon, 3000),
     "jetstream-v1": (jetstream_v1, 500),
+    "jetstream-all": (jetstream_unfiltered, 500),
     "jetstream-v2": (lambda event: jetstream.as_v2(jetstream_v1(event), int(event["id"])), 600),
 }
 

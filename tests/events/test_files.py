@@ -72,9 +72,13 @@ def test_an_array_that_is_cut_short_says_so(read, cut):
     assert ["truncated" in refusal.reason for refusal in batch.refused] == [True]
 
 
-@pytest.mark.parametrize("first", [PLAIN[:40], PLAIN[40:60]])
-def test_a_broken_first_line_spoils_only_itself(read, first):
-    batch = read(first + b"\n" + PLAIN)
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [(PLAIN[:40], PLAIN), (PLAIN[40:60], PLAIN), (b"// mine", LAYOUTS["pretty array"].encode())],
+    ids=["its end", "its start", "a comment"],
+)
+def test_a_broken_first_line_spoils_only_itself(read, first, rest):
+    batch = read(first + b"\n" + rest)
     assert (len(batch.events), [one.position for one in batch.refused]) == (8, [1])
 
 

@@ -87,7 +87,6 @@ def bomb(head, filler, megabytes):
 
 
 GOOD = jsonl(RECORDS[:1])
-# The cap is on the heap. Reading a small file takes about half of it.
 CAPPED = """
 import resource
 resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))

@@ -135,6 +135,13 @@ def test_an_export_gives_the_events_of_its_source():
     assert events(read("csv/twarc.csv")) == events(read("csv/twarc_source.jsonl"), "author_name")
 
 
+def test_an_export_with_its_headers_in_capitals():
+    header, _, rows = (FORMATS / "csv/twarc.csv").read_bytes().partition(b"\n")
+    assert events(decode_body(header.upper() + b"\n" + rows, now())) == events(
+        read("csv/twarc.csv")
+    )
+
+
 def test_flattened_tweets_give_the_events_of_their_page():
     assert events(read("twitter_v2/flat.jsonl")) == events(read("twitter_v2/noflat.jsonl"))
 

@@ -34,10 +34,12 @@ def is_spread(head: bytes) -> bool:
     if _ARRAY.match(head):
         return True
     first, _, rest = head.lstrip().partition(b"\n")
-    if not first.startswith(b"{") or is_object(first):
+    second = rest.lstrip(b"\r\n").partition(b"\n")[0]
+    if not first.startswith(b"{"):
+        return second.rstrip() in (b"{", b"[")  # below a stray line
+    if is_object(first):
         return False
     # JSON Lines may begin with a broken line, as it may have one anywhere.
-    second = rest.lstrip(b"\r\n").partition(b"\n")[0]
     return not (second.startswith(b"{") and is_object(second) and first.rstrip()[-1:] != b"[")
 
 

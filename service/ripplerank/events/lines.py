@@ -42,7 +42,7 @@ class Lines:
         return self.data[self.ends[index - 1] + 1 if index else 0 : self.ends[index]]
 
     def __iter__(self) -> Iterator[bytes]:
-        return iter(self.data.split(b"\n")[:-1])
+        return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
 
     def sliced(self, size: int) -> Iterator["Lines"]:
         """These lines in runs of at most `size`."""

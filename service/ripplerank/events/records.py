@@ -4,6 +4,7 @@ import codecs
 import re
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -66,8 +67,8 @@ class _Sorter:
         parts = [
             check(
                 format.fields(events),
-                np.array(owners),
-                lines.received[owners],
+                indices := np.array(owners),
+                lines.received[indices],
                 lambda index, owners=owners: text_of(owners[index]),  # type: ignore[misc]
             )
             for format, (events, owners) in self._found.items()
@@ -105,7 +106,7 @@ class _Sorter:
                             elif type(found) is list:
                                 self._add(format, found, index)
                             else:
-                                events.append(found)
+                                events += found
                                 owners.append(index)
                             continue
                 except UNREADABLE:
@@ -119,7 +120,7 @@ class _Sorter:
 
     def _add(self, format: Format, found: list[Any], index: int) -> None:
         events, owners = self._found[format]
-        events += found
+        events += chain.from_iterable(found)
         owners += [index] * len(found)
         if not found:
             self._ignored.append(index)

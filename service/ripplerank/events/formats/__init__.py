@@ -8,14 +8,15 @@ from typing import Any, NamedTuple, TypeAlias
 import msgspec
 import pyarrow as pa
 
-from ripplerank.arrays import Column
 from ripplerank.events import native
 from ripplerank.events.native import Fields
 
-# An event on its way to columns, in the order of `_ROW`. A tuple is the quickest thing to make.
+# An event on its way to columns, in the order of `ROW`. Rows are gathered end to end in one list,
+# which leaves the garbage collector nothing to walk and makes each column a slice.
 Row: TypeAlias = tuple[Any, ...]
-_ROW = "type id time user user_name author author_name of items text lang".split()
+ROW = "type id time user user_name author author_name of items text lang".split()
 
+_ITEMS = pa.list_(pa.string())
 _NOTICES = frozenset(
     """
     limit warning disconnect scrub_geo friends friends_str direct_message control status_withheld
@@ -40,10 +41,10 @@ class Record(Part):
 class Format(NamedTuple):
     decode: Callable[[bytes], Any]  # from JSON to a record
     events: Callable[[Any], Any]  # a record's event, a list if it is a page, or None
-    fields: Callable[[Sequence[Any]], Fields]
+    fields: Callable[[Sequence[Any]], Fields]  # from rows, end to end
 
 
-NATIVE = Format(native.decode_event, lambda event: event, native.fields_of)
+NATIVE = Format(native.decode_event, lambda event: (event,), native.fields_of)
 
 
 @cache
@@ -82,9 +83,10 @@ def notice(
     return (kind, id, time, user, name, None, None, None, None, None, None)
 
 
-def fields_of(rows: Sequence[Row], times: Callable[[Sequence[Any]], Column]) -> Fields:
-    fields = {}
-    for name, values in zip(_ROW, zip(*rows, strict=True), strict=False):
-        form = pa.list_(pa.string()) if name == "items" else pa.string()
-        fields[name] = times(values) if name == "time" else pa.array(values, form)
-    return fields
+def fields_of(cells: Sequence[Any], names: Sequence[str | None] = ROW) -> Fields:
+    """The columns of rows that lie end to end, but for those whose name is None."""
+    return {
+        name: pa.array(cells[at :: len(names)], _ITEMS if name == "items" else pa.string())
+        for at, name in enumerate(names)
+        if name
+    }

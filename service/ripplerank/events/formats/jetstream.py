@@ -3,18 +3,31 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
+from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
-from ripplerank.arrays import Array, Column, numbers
+from ripplerank.arrays import Array, numbers
 from ripplerank.errors import InputError
-from ripplerank.events.formats import Format, Part, Record, Row, UnusableError, fields_of, notice
+from ripplerank.events.formats import (
+    ROW,
+    Format,
+    Part,
+    Record,
+    Row,
+    UnusableError,
+    fields_of,
+    notice,
+)
+from ripplerank.events.native import Fields
 from ripplerank.times import FOREVER, parse_time
 
 POST, REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
+
+# Rows here have one more cell: the time that the client claims.
+_ROW = [*(None if name == "time" else name for name in ROW), None]
 
 
 class _Feature(Part):
@@ -86,33 +99,34 @@ def _events(frame: Frame) -> Row | None:
         raise UnusableError("a commit needs 'did' and 'rkey'")
     uri = f"at://{did}/{collection}/{commit.rkey}"
     if commit.operation != "create":
-        return notice("delete", (seen, None), uri) if commit.operation == "delete" else None
+        return (*notice("delete", seen, uri), None) if commit.operation == "delete" else None
     if not commit.record:
         raise UnusableError(f"a create in {collection} has no record")
     try:
         record = _decode_content(commit.record)
     except msgspec.ValidationError as error:
         raise UnusableError(f"the record cannot be read: {error}") from None
-    time = (seen, record.created_at)
+    made = record.created_at
     if collection == POST:
         lang = record.langs[0] if record.langs else None
-        return ("post", uri, time, did, None, None, None, None, _items(record), record.text, lang)
+        items, text = _items(record), record.text
+        return ("post", uri, seen, did, None, None, None, None, items, text, lang, made)
     of = (record.subject and record.subject.uri) or ""
     parts = of.split("/", 4)
     if len(parts) < 5 or parts[0] != "at:":
         raise UnusableError("a repost's record needs the at:// address of its post in subject.uri")
     if parts[3] != POST:
         return None
-    return ("repost", uri, time, did, None, parts[2], None, of, None, None, None)
+    return ("repost", uri, seen, did, None, parts[2], None, of, None, None, None, made)
 
 
 def _account_event(frame: Frame) -> Row | None:
-    time = (frame.time_us or frame.time, None)
+    time = frame.time_us or frame.time
     if frame.identity and frame.identity.handle not in (None, "", "handle.invalid"):
-        return notice("name", time, user=frame.did, name=frame.identity.handle)
+        return (*notice("name", time, user=frame.did, name=frame.identity.handle), None)
     # An account that is deactivated, suspended or taken down may come back.
     if frame.account and not frame.account.active and frame.account.status == "deleted":
-        return notice("erase", time, user=frame.did)
+        return (*notice("erase", time, user=frame.did), None)
     if frame.kind == "commit" or (frame.form or "").endswith("#commit"):
         raise UnusableError("a commit needs 'collection'")
     return None
@@ -135,11 +149,14 @@ def _items(record: _Content) -> list[str]:
     return items
 
 
-def _times(pairs: Sequence[tuple[int | str | None, str | None]]) -> Column:
-    """The earlier of when the relay saw each event and when its client claims to have made it."""
-    seen, claimed = map(_microseconds, zip(*pairs, strict=True))
-    time = np.minimum(seen, claimed)
-    return pa.array(time, pa.timestamp("us"), mask=time >= FOREVER)
+def _fields(cells: Sequence[Any]) -> Fields:
+    """An event's time is the earlier of when the relay saw it and when its client claims it."""
+    width = len(_ROW)
+    seen, claimed = cells[ROW.index("time") :: width], cells[width - 1 :: width]
+    time = np.minimum(_microseconds(seen), _microseconds(claimed))
+    return fields_of(cells, _ROW) | {
+        "time": pa.array(time, pa.timestamp("us"), mask=time >= FOREVER)
+    }
 
 
 def _microseconds(values: Sequence[int | str | None]) -> Array:
@@ -161,4 +178,4 @@ def _one_time(value: int | str | None) -> int:
         return FOREVER
 
 
-FORMAT = Format(decode_frame, _events, partial(fields_of, times=_times))
+FORMAT = Format(decode_frame, _events, _fields)

@@ -2,10 +2,8 @@
 
 import html
 import re
-from functools import partial
 
 import msgspec
-import pyarrow as pa
 
 from ripplerank.events.formats import Format, Part, Record, Row, UnusableError, fields_of, notice
 
@@ -89,8 +87,4 @@ def _plain(content: str) -> str:
         raise UnusableError("the content has a character reference that is too long") from None
 
 
-FORMAT = Format(
-    msgspec.json.Decoder(_Message).decode,
-    _events,
-    partial(fields_of, times=partial(pa.array, type=pa.string())),
-)
+FORMAT = Format(msgspec.json.Decoder(_Message).decode, _events, fields_of)

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ripplerank.arrays import Column
 from ripplerank.events import formats
 from ripplerank.events.dates import twitter_times
-from ripplerank.events.formats import Part, Row
+from ripplerank.events.formats import Part
 from ripplerank.events.items import items_in
 from ripplerank.events.native import Fields
 
@@ -46,11 +46,12 @@ def items_of(entities: Entities | None, text: str) -> list[str]:
 
 
 def unescaped(texts: Column) -> Column:
-    for entity, character in (("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&")):
-        texts = pc.replace_substring(texts, entity, character)
+    if b"&" in bytes(texts.buffers()[2] or b""):
+        for entity, character in (("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&")):
+            texts = pc.replace_substring(texts, entity, character)
     return texts
 
 
-def fields_of(rows: Sequence[Row]) -> Fields:
-    fields = formats.fields_of(rows, lambda times: twitter_times(pa.array(times, pa.string())))
-    return fields | {"text": unescaped(fields["text"])}
+def fields_of(cells: Sequence[Any]) -> Fields:
+    fields = formats.fields_of(cells)
+    return fields | {"time": twitter_times(fields["time"]), "text": unescaped(fields["text"])}

@@ -7,15 +7,12 @@ from ripplerank.events.formats.tweets import Entities, fields_of, items_of
 
 
 class _Known(Part):
-    """A user, or the tweet in a notice. JavaScript rounds `id`, so `id_str` comes first."""
+    """A user, or the tweet in a notice."""
 
-    id: int | str = ""
+    id: int | float | str = ""
     id_str: str | None = None
     screen_name: str | None = None
     timestamp_ms: int | str | None = None
-
-    def key(self) -> str:
-        return self.id_str or str(self.id)
 
 
 class _Delete(Part):
@@ -40,10 +37,6 @@ class _Tweet(Record):
     extended_tweet: _Extended | None = None
     retweeted_status: "_Tweet | None" = None
 
-    def key(self) -> str:
-        # A number with a point or an exponent has lost its last digits.
-        return self.id_str or ("" if isinstance(self.id, float) else str(self.id))
-
 
 class _Message(_Tweet):
     delete: _Delete | None = None
@@ -52,14 +45,19 @@ class _Message(_Tweet):
     results: list[_Tweet] | None = None
 
 
+def _key(known: _Known | _Tweet) -> str:
+    """JavaScript rounds `id`, and one with a point or an exponent has surely lost digits."""
+    return known.id_str or ("" if isinstance(known.id, float) else str(known.id))
+
+
 def _events(message: _Message) -> Row | list[Row] | None:
     if message.user and message.created_at:
         return _row(message)
     if delete := message.delete:
         time = str(delete.timestamp_ms or "") or None
-        return notice("delete", time, delete.status.key()) if delete.status else None
+        return notice("delete", time, _key(delete.status)) if delete.status else None
     if user := message.user_delete:
-        return notice("erase", str(user.timestamp_ms or "") or None, user=user.key())
+        return notice("erase", str(user.timestamp_ms or "") or None, user=_key(user))
     if message.statuses is None and message.results is None:
         raise UnusableError("a Twitter v1.1 tweet needs 'user' and 'created_at'")
     return [_row(tweet) for tweet in message.statuses or message.results or ()]
@@ -73,13 +71,13 @@ def _row(tweet: _Tweet) -> Row:
     user, author = tweet.user, original.user if original else None
     return (
         "repost" if original else "post",
-        tweet.key(),
+        _key(tweet),
         tweet.created_at,
-        user and user.key(),
+        user and _key(user),
         user and user.screen_name,
-        author and author.key(),
+        author and _key(author),
         author and author.screen_name,
-        original and original.key(),
+        original and _key(original),
         items_of(whole.entities, text),
         text,
         post.lang or tweet.lang,

@@ -61,14 +61,6 @@ def layout_of(header: Sequence[str], reading: Reading) -> Layout:
     for place, name in enumerate(header):
         places.setdefault(_plain(name), []).append(place)
 
-    def place_of(name: str) -> int:
-        found = places[_plain(name)]
-        if len(found) > 1:
-            found = [place for place in found if header[place].strip() == name]
-        if len(found) != 1:
-            raise InputError(f"more than one column is called {name!r}")
-        return found[0]
-
     shown = ", ".join(name[:30] for name in header[:12]) + (", ..." if len(header) > 12 else "")
     for name in reading.columns.values():
         if _plain(name) not in places:
@@ -82,6 +74,16 @@ def layout_of(header: Sequence[str], reading: Reading) -> Layout:
         ),
         "csv",
     )
+
+    def place_of(name: str) -> int:
+        found = places[_plain(name)]
+        if len(found) > 1:
+            found = [place for place in found if header[place].strip() == name] or found
+        # In an export such twins say the same, as author_id and author.id do.
+        if len(found) > 1 and format == "csv":
+            raise InputError(f"more than one column is called {name!r}")
+        return found[0]
+
     roles = {role: place_of(name) for role, name in reading.columns.items()}
     taken = set(roles.values())
     for entry in _TOOLS[format][1].split():

@@ -91,14 +91,9 @@ def _flagged(flags: Column) -> Array:
 
 def _decode(block: Callable[[], Rows], layout: Layout) -> Batch:
     rows = block()
-    # An account may well be called NA, and a text keeps its spaces.
+    # An account may well be called NA.
     literal = {"user_name", "text"} if layout.is_tweets else {"user", "user_name", "text"}
-    cells = {
-        role: read.without(column, numbers(pc.binary_length(column).fill_null(1)) == 0)
-        if role == "text"
-        else _clean(column, role not in literal)
-        for role, column in rows.cells.items()
-    }
+    cells = {role: _clean(column, role not in literal) for role, column in rows.cells.items()}
     positions = rows.positions
     filled = reduce(np.logical_or, map(present, cells.values()))
     if not filled.all():
