@@ -1,0 +1,1 @@
+"""The mutual dependency model (thesis, chapter 3): spread along follows, without reposts."""
