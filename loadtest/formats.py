@@ -1,6 +1,6 @@
 """How fast each input format is scored by the real command, against orjson merely parsing it.
 
-    python loadtest/formats.py [--megabytes 400] [--keep FOLDER] [CASE...]
+    python loadtest/formats.py [--megabytes N] [--keep FOLDER] [CASE...]
 
 One simulated stream is written in each format, with the bulk that the services' records have.
 Both sides are timed as whole processes, start-up included, and the best of two runs is given.

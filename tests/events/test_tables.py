@@ -91,10 +91,12 @@ def test_dates_that_fit_both_orders(read):
         read(data)
     days = [events(read(data, date_order=order))[0]["time"][:10] for order in ("dmy", "mdy")]
     assert days == ["2016-02-01", "2016-01-02"]
+    assert "not mdy" in read("user,time\nann,23/11/2016\n", date_order="mdy").refused[0].reason
 
 
 @pytest.mark.parametrize(
-    "time", ["1.48E+09", "18:40", "Nov 2016", "2 Nov 2016 10:00 CST", "31/02/2016"]
+    "time",
+    ["1.48E+09", "18:40", "Nov 2016", "2 Nov 2016 10:00 CST", "31/02/2016", "10:00 01/02/2016"],
 )
 def test_a_time_that_is_not_certain_is_refused(read, time):
     batch = read(f"user,time\nann,{time}\n")

@@ -91,6 +91,8 @@ def _read(text: str, order: str | None) -> str:
             return f"{text} (give --date-order)"
         order = order or ("dmy" if first > 12 else "mdy")
         parts = dict(zip(order, (first, second, third), strict=True))
+        if parts["m"] > 12:
+            return f"{text} (not {order})"
         year = parts["y"] + (2000 if parts["y"] < 100 else 0)
         clock = text[date.end() :].lstrip(" ,T")
         clock = "0" + clock if clock[1:2] == ":" else clock
@@ -106,17 +108,21 @@ def _read(text: str, order: str | None) -> str:
 def _in_words(text: str) -> datetime:
     from dateutil import parser
 
-    # The parser fills in what a text leaves out, which two different defaults give away.
+    # The parser guesses at missing parts and at the order. Two readings give any guess away.
+    year_first = text[:4].isdigit()
     one, other = (
-        parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=_zone) for n in (1, 3)
+        parser.parse(
+            text, default=datetime(2000 + n, n, n), dayfirst=n > 1 and not year_first, tzinfos=_zone
+        )
+        for n in (1, 3)
     )
     if one != other:
-        raise ValueError("the date is not whole")
+        raise ValueError("the date is not certain")
     return one  # type: ignore[no-any-return]
 
 
 def _zone(name: str | None, offset: int | None) -> Any:
     """Names such as CST mean different zones to different people, and GMT+2 to different tools."""
-    if (name and offset is None) or (name and offset):
+    if name and offset != 0:
         raise ValueError("the zone is not certain")
     return offset or UTC
