@@ -61,6 +61,7 @@ class _Versioned(msgspec.Struct):
 class _Chunk:
     events: int
     size: int
+    oldest: int
     newest: int
     accounts: Array  # sorted fingerprints, cut to 32 bits: which erasures may touch it
 
@@ -69,7 +70,8 @@ class _Chunk:
         accounts = np.concatenate([fingerprints(events[role]) for role in ("user", "author")])
         accounts = np.sort(accounts.astype(np.uint32))
         distinct = accounts[np.diff(accounts, prepend=~accounts[:1]) != 0]
-        return cls(len(events), size, int(numbers(events["time"]).max()), distinct)
+        time = numbers(events["time"])
+        return cls(len(events), size, int(time.min()), int(time.max()), distinct)
 
     @property
     def tier(self) -> int:
@@ -154,6 +156,11 @@ class Journal:
     @property
     def size(self) -> int:
         return sum(chunk.size for chunk in self._chunks.values())
+
+    @property
+    def spans(self) -> dict[str, tuple[int, int]]:
+        """The times of each stored chunk's oldest and newest events, by its key."""
+        return {key: (chunk.oldest, chunk.newest) for key, chunk in self._chunks.items()}
 
     @property
     def backlog(self) -> int:

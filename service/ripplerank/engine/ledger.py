@@ -60,6 +60,16 @@ class Ledger:
     def rows(self) -> Records:
         return self._facts.rows[: self._size]
 
+    @property
+    def spellings(self) -> Array:
+        """What a row's `first_item` and `item_count` point into."""
+        return self._facts.spellings
+
+    @property
+    def event_ids(self) -> Column:
+        """What a row's `id` and `of` point into."""
+        return self._ids.column()
+
     def add(self, events: Events) -> Array:
         """Record posts, reposts, deletes and names. Gives which were not copies of earlier ones."""
         first = self._size
