@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: install demo test lint bench chaos constraints
+
+install: $(VENV)/.installed
+
+demo: $(VENV)/.installed
+	$(BIN)/ripplerank serve --demo
+
+test: lint
+	$(BIN)/python -m tests.support.fetch
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# PARTS chooses some, as in `make bench PARTS="files rest"`.
+bench: $(VENV)/.dev
+	$(BIN)/python -m tests.support.fetch
+	$(BIN)/python -m loadtest.bench $(PARTS)
+
+chaos: $(VENV)/.dev
+	$(BIN)/python -m tests.support.fetch
+	$(BIN)/python -m loadtest.chaos
+	$(BIN)/python -m loadtest.chaos --embedded
+
+# Pins today's newest versions of everything that pyproject.toml allows.
+constraints:
+	scratch=$$(mktemp -d) && $(PYTHON) -m venv $$scratch && $$scratch/bin/pip install --quiet '.[dev]' \
+	  && $$scratch/bin/pip list --format=freeze --exclude ripplerank --exclude pip --exclude setuptools > constraints.txt \
+	  && rm -rf $$scratch
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[dev]'
+	@touch $@ $(VENV)/.installed
