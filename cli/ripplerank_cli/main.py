@@ -1,5 +1,7 @@
 """The entry point: gathers the commands, and turns expected failures into one line."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -47,6 +49,11 @@ def main() -> None:
     sys.meta_path.insert(0, _WithoutPandas())
     # No live path uses BLAS, whose threads would spin while the decoder needs the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A thread that comes back from a kernel should not wait 5 ms for the GIL, as it would.
+    sys.setswitchinterval(0.0005)
+    # Imports make a million objects and no garbage, and none need be examined at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     logs.configure("plain")
     try:
         cli()

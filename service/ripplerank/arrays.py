@@ -10,6 +10,7 @@ Array: TypeAlias = NDArray[Any]
 Records: TypeAlias = Any  # a numpy record array; the stubs lose its fields at the first slice
 Column: TypeAlias = Any  # an Arrow array; pyarrow's compute functions are untyped
 
+_SPARE_BYTES = 256 << 20
 _Grown = TypeVar("_Grown", bound=Array)
 
 
@@ -18,10 +19,12 @@ def records(dtype: np.dtype[Any], size: int = 1) -> Records:
 
 
 def grown(array: _Grown, size: int) -> _Grown:
-    """`array`, or a zero-filled longer copy. Room that is never written takes no memory."""
+    """`array`, or a zero-filled longer copy. Room that is never written takes no memory, while
+    each copy touches fresh pages, so it grows in long strides."""
     if size <= len(array):
         return array
-    longer: Any = np.zeros(max(size, 2 * len(array)), array.dtype).view(type(array))
+    stride = min(8 * size, size + _SPARE_BYTES // array.itemsize)
+    longer: Any = np.zeros(max(stride, 2 * len(array)), array.dtype).view(type(array))
     # As bytes, because numpy copies records one field at a time.
     longer[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
     return longer  # type: ignore[no-any-return]

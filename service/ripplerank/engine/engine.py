@@ -187,7 +187,7 @@ class Engine:
         for role, name in enumerate(LISTS):
             is_item = name == "viral_items"
             ids = (vocabulary.keys if is_item else accounts.ids).column()
-            picked, rounded = best(values[role], scores.reach[role] > 0, scores.unit, ids, k)
+            picked, rounded = best(values[role], scores.reach[role], scores.unit, ids, k)
             keys = ids.take(picked).to_pylist()
             lists[name] = TopList(
                 ids=keys,

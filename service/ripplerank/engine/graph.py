@@ -3,18 +3,23 @@
 A weight is 2 ** (half-lives from the landmark to its step), so time passing touches nothing.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
-from ripplerank.arrays import Array
+from ripplerank.arrays import Array, Records
+from ripplerank.engine.breadth import Breadth
 from ripplerank.engine.ledger import Instances
 from ripplerank.engine.pairs import LIGHTEST, PairTable
 from ripplerank.parameters import Parameters
 
 # Half-lives after which the landmark moves. A float64 would overflow at 1,024.
 _LANDMARK_SPAN = 64
-_WORTH_THREADS = 50_000
+_WORTH_THREADS = 200_000  # pairs to pass over
+_PASSES_PER_UPDATE = 10  # what an update of a pair costs, against passing over it
+_POOL = ThreadPoolExecutor(3, "graph")
 
 
 class Graph:
@@ -27,6 +32,7 @@ class Graph:
         self.users = self.items = 1  # one more than the highest number
         self._tables = (self.author_reposter, self.item_reposter, self.author_item, self.adoptions)
         self._parameters = parameters
+        self._breadth = [Breadth(parameters) for _ in range(3)]
         self._landmark = parameters.step_of(clock)
         half_life = parameters.half_life
         self._half_lives_per_step = float(parameters.step_length / half_life) if half_life else 0.0
@@ -60,14 +66,38 @@ class Graph:
             (author, item, moved),
             (instances.author[~spread], instances.item[~spread], weight[~spread]),
         ]
-
-        def run(table: PairTable, job: tuple[Array, Array, Array]) -> Array:
-            return table.update(*job, sign)
-
-        if len(weight) < _WORTH_THREADS:
-            edges, *_ = map(run, self._tables, jobs)
-        else:
-            with ThreadPoolExecutor(len(jobs), "graph") as pool:
-                edges, *_ = pool.map(run, self._tables, jobs)
+        edges, *_ = self.side_by_side(
+            *(
+                partial(table.update, *job, sign)
+                for table, job in zip(self._tables, jobs, strict=True)
+            ),
+            size=len(weight) * _PASSES_PER_UPDATE,
+        )
+        sizes = (self.users, self.items, self.users)
+        for breadth, nodes, size in zip(
+            self._breadth, (author, item, reposter), sizes, strict=True
+        ):
+            breadth.touch(nodes, size)
         self.instances += sign * len(moved)
         return edges, moved
+
+    def margins(self) -> list[tuple[Records, Records]]:
+        """Of authors, items and reposters. The second is over the accounts on the other side."""
+        by_item, by_reposter, spread = self.author_item, self.author_reposter, self.item_reposter
+        return [
+            (by_item.lefts[: self.users], by_reposter.lefts[: self.users]),
+            (by_item.rights[: self.items], spread.lefts[: self.items]),
+            (spread.rights[: self.users], by_reposter.rights[: self.users]),
+        ]
+
+    def breadth(self) -> list[Array]:
+        return [
+            one.values(*margins) for one, margins in zip(self._breadth, self.margins(), strict=True)
+        ]
+
+    def side_by_side(self, *jobs: Callable[[], Array], size: int | None = None) -> list[Array]:
+        """Run kernels over different tables, on threads if there are enough pairs to repay that."""
+        if (len(self.item_reposter) if size is None else size) < _WORTH_THREADS:
+            return [job() for job in jobs]
+        others = [_POOL.submit(job) for job in jobs[1:]]
+        return [jobs[0](), *(other.result() for other in others)]

@@ -173,7 +173,8 @@ class Ledger:
         rows = self.rows[: self._judged]
         rows.status[rows.status != Status.ERASED] = Status.PENDING
         rows.credited = rows.source = 0
-        self.census[:] = self.vocabulary.uses[:] = 0
+        self.census[:] = 0
+        self.vocabulary.uses = np.zeros(len(self.vocabulary.uses), np.int64)
         self._judged, self._unsure = 1, []
 
     def compact(self, start: int) -> bool:

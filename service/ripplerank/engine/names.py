@@ -12,7 +12,7 @@ import pyarrow as pa
 from ripplerank.arrays import Array, Column, grown, string_buffers
 from ripplerank.engine import slots
 from ripplerank.engine.jit import AHEAD, inlined, kernel, mix, prefetch
-from ripplerank.engine.slots import home, tag
+from ripplerank.engine.slots import home, likely, tag
 
 
 class Names:
@@ -130,8 +130,8 @@ def _look_up(
         # A hit reads a slot, then an offset, then the text: ask for each a stage earlier.
         if row + 3 * AHEAD < len(hashes):
             prefetch(index, home(index, hashes[row + 3 * AHEAD]))
-            prefetch(known_offsets, index[home(index, hashes[row + 2 * AHEAD])] & mask)
-            prefetch(known_text, known_offsets[index[home(index, hashes[row + AHEAD])] & mask])
+            prefetch(known_offsets, likely(index, hashes[row + 2 * AHEAD]))
+            prefetch(known_text, known_offsets[likely(index, hashes[row + AHEAD])])
         start, length = offsets[row], offsets[row + 1] - offsets[row]
         if not length:
             continue

@@ -1,6 +1,6 @@
 """A sparse table of summed weights, with the total and the entropy of every row and column.
 
-A pair takes 20 bytes and 5 to 11 in the index; a row or a column takes 32. A pair whose last
+A pair takes 20 bytes and 5 to 11 in the index; a row or a column takes 24. A pair whose last
 instance has gone keeps its place, at weight zero, until the graph is rebuilt.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from ripplerank.arrays import Array, Records, grown, records
 from ripplerank.engine import slots
 from ripplerank.engine.jit import AHEAD, inlined, kernel, mix, prefetch
-from ripplerank.engine.slots import home, tag
+from ripplerank.engine.slots import home, likely, tag
 
 PAIR = np.dtype(
     [("weight", np.float64), ("left", np.int32), ("right", np.int32), ("instances", np.int32)]
@@ -21,8 +21,8 @@ MARGIN = np.dtype(
     [
         ("total", np.float64),
         ("w_log_w", np.float64),  # the entropy is ln(total) - w_log_w / total
-        ("peak", np.float64),  # the highest total yet, which bounds the rounding error
-        ("partners", np.int64),
+        ("peak", np.float32),  # the highest total yet, which bounds the rounding error
+        ("partners", np.int32),
     ]
 )
 # A total this far below its peak has lost too many digits to subtraction.
@@ -83,9 +83,7 @@ def _locate(
     for row in range(len(hashes)):
         if row + 2 * AHEAD < len(hashes):
             prefetch(index, home(index, hashes[row + 2 * AHEAD]))
-            soon = hashes[row + AHEAD]
-            number = np.int64(index[home(index, soon)]) ^ tag(index, soon)
-            prefetch(pairs, number if number <= mask else 0)
+            prefetch(pairs, likely(index, hashes[row + AHEAD]))
         at, wanted = home(index, hashes[row]), tag(index, hashes[row])
         while index[at]:
             number = np.int64(index[at]) ^ wanted
@@ -116,7 +114,7 @@ def _shift(margin: Any, weight: float, w_log_w: float, partners: int) -> Any:
     if not margin.partners:
         margin.total = margin.w_log_w = 0.0
         return False
-    margin.total += weight
+    margin.total = max(margin.total + weight, LIGHTEST)
     margin.w_log_w += w_log_w
     margin.peak = max(margin.peak, margin.total)
     return margin.total < margin.peak * _ERODED

@@ -1,14 +1,14 @@
 """The models' formulas (docs/models.md), over the pair tables. Scores come out amplified."""
 
-import math
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ripplerank.arrays import Array, Records
+from ripplerank.engine.breadth import evenness as evenness
 from ripplerank.engine.graph import Graph
-from ripplerank.engine.jit import inlined, kernel
+from ripplerank.engine.jit import kernel
 from ripplerank.engine.pairs import PairTable
 from ripplerank.parameters import Parameters
 
@@ -30,20 +30,18 @@ class Scores:
         self._graph = graph
         self._parameters = parameters
         self.unit = unit
-        by_item, by_reposter, spread = graph.author_item, graph.author_reposter, graph.item_reposter
-        # Each role's two distributions; the second is over the accounts on the other side.
-        self._margins = (
-            (by_item.lefts[: graph.users], by_reposter.lefts[: graph.users]),
-            (by_item.rights[: graph.items], spread.lefts[: graph.items]),
-            (spread.rights[: graph.users], by_reposter.rights[: graph.users]),
-        )
+        self._margins = graph.margins()
         self.totals = Roles(*(accounts.total for _, accounts in self._margins))
         self.reach = Roles(*(accounts.partners for _, accounts in self._margins))
 
     @cached_property
     def breadth(self) -> Roles:
-        delta, beta = self._parameters.delta, self._parameters.beta
-        return Roles(*(_breadth(one, other, delta, beta) for one, other in self._margins))
+        return Roles(
+            *(
+                every[: len(some)]
+                for every, some in zip(self._graph.breadth(), self.totals, strict=True)
+            )
+        )
 
     def ratio(self) -> Roles:
         """NaN for an author or an item with no live adoption."""
@@ -58,8 +56,9 @@ class Scores:
 
     def inc(self, author_rank: Array, reposter_rank: Array) -> Roles:
         """Rates of the incremental model: propagation rank stands in for what is not yet known."""
-        items = self._item_rates(2 * author_rank, 2 * reposter_rank)
-        authors = self._author_rates(items, 2 * reposter_rank)
+        reposters = 2 * reposter_rank  # a rank counts whole where a rate counts half
+        items = self._item_rates(2 * author_rank, reposters)
+        authors = self._author_rates(items, reposters)
         return Roles(authors, items, self._reposter_rates(authors, items))
 
     def mdu(self, guess: Roles | None) -> Roles:
@@ -81,11 +80,18 @@ class Scores:
 
     def guard(self, scores: Roles) -> Roles:
         """No one account may add more than `cap` to an author's or an item's score."""
-        cap, graph = self._parameters.cap * self.unit, self._graph
-        authors = _capped(graph.author_reposter.pairs, cap, len(scores.authors))
-        items = _capped(graph.item_reposter.pairs, cap, len(scores.items))
+        authors, items = self.capped
         return Roles(
             np.minimum(scores.authors, authors), np.minimum(scores.items, items), scores.reposters
+        )
+
+    @cached_property
+    def capped(self) -> list[Array]:
+        """For authors and for items: the weight from each reposter, held to `cap`, summed."""
+        cap, graph = self._parameters.cap * self.unit, self._graph
+        return self._graph.side_by_side(
+            partial(_capped, graph.author_reposter.pairs, cap, len(self.totals.authors)),
+            partial(_capped, graph.item_reposter.pairs, cap, len(self.totals.items)),
         )
 
     def _item_rates(self, authors: Array, reposters: Array) -> Array:
@@ -108,46 +114,33 @@ class Scores:
 
     def _rates(self, role: int, *partners: tuple[PairTable, bool, Array]) -> Array:
         """breadth * (1 - half the mean of one partner's rate - half the mean of the other's)."""
-        sums = np.zeros(len(self.totals[role]))
-        for table, on_left, rates in partners:
-            _add_weighted(table.pairs, on_left, rates, sums)
-        _discount(sums, self._margins[role][1], self.breadth[role])
-        return sums
-
-
-@inlined
-def evenness(margin: Any, delta: float) -> float:
-    """The normalised entropy H of one row or column."""
-    if margin.partners <= 1:
-        return delta
-    entropy = math.log(margin.total) - margin.w_log_w / margin.total
-    return delta + (1 - delta) * min(max(entropy / math.log(margin.partners), 0.0), 1.0)
+        size = len(self.totals[role])
+        one, other = self._graph.side_by_side(
+            *(
+                partial(_weighted_sums, table.pairs, on_left, rates, size)
+                for table, on_left, rates in partners
+            )
+        )
+        return _discounted(one, other, self._margins[role][1], self.breadth[role])
 
 
 @kernel
-def _breadth(one: Records, other: Records, delta: float, beta: float) -> Array:
-    breadth = np.zeros(len(one))
-    for node in range(len(one)):
-        if one[node].partners:
-            both = evenness(one[node], delta) * evenness(other[node], delta)
-            breadth[node] = both * both if beta == 2 else both**beta
-    return breadth
-
-
-@kernel
-def _add_weighted(pairs: Records, on_left: bool, values: Array, sums: Array) -> None:
+def _weighted_sums(pairs: Records, on_left: bool, values: Array, size: int) -> Array:
+    sums = np.zeros(size)
     for pair in pairs:
         node, partner = (pair.left, pair.right) if on_left else (pair.right, pair.left)
         sums[np.uint32(node)] += pair.weight * values[np.uint32(partner)]
+    return sums
 
 
 @kernel
-def _discount(sums: Array, margins: Records, breadth: Array) -> None:
+def _discounted(sums: Array, more: Array, margins: Records, breadth: Array) -> Array:
     for node in range(len(sums)):
         total = margins[node].total
-        discount = 1 - sums[node] / (2 * total) if total else 0.0
+        discount = 1 - (sums[node] + more[node]) / (2 * total) if total else 0.0
         # On a graph of one edge it is exactly zero, which rounding must not hide.
         sums[node] = breadth[node] * discount if discount > 1e-12 else 0.0
+    return sums
 
 
 @kernel

@@ -26,8 +26,7 @@ class Segments:
     def append(self, owners: Array) -> Array:
         """Add a cell to each owner's list, for the caller to fill. Gives its place in the list."""
         places, moves, self._used = _lengthen(self.heads, owners, self._used)
-        if self._used > len(self.cells):
-            self.cells = grown(self.cells, self._used + self._used // 2)
+        self.cells = grown(self.cells, self._used)
         _move(self.cells, moves)
         return places
 

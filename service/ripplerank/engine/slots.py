@@ -38,6 +38,13 @@ def tag(slots: Array, hashed: Any) -> Any:
     return np.int64(hashed & np.uint64(0xFFFFFFFF)) & ~(len(slots) - 1)
 
 
+@inlined
+def likely(slots: Array, hashed: Any) -> Any:
+    """The entry that this hash probably has, or 0. Good enough for a prefetch."""
+    number = np.int64(slots[home(slots, hashed)]) ^ tag(slots, hashed)
+    return number if number < len(slots) else 0
+
+
 @kernel
 def _fill(slots: Array, hashes: Array) -> None:
     for index in range(len(hashes)):

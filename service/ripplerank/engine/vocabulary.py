@@ -34,10 +34,11 @@ class Vocabulary:
 
     def counted_items(self) -> Array:
         """The item of each spelling, or 0 where it does not count."""
+        items = self._item[: len(self._spellings)]
         if not self.exclusions:
-            return self._item
+            return items
         excluded = self.keys.find(pa.array(self.exclusions, pa.string()))
-        return np.where(np.isin(self._item, excluded), np.int32(0), self._item)
+        return np.where(np.isin(items, excluded), np.int32(0), items)
 
     def labels(self, items: Array) -> Column:
         """The commonest live spelling of each hashtag, and the key of anything else."""

@@ -82,9 +82,7 @@ class Walks:
 
     def ranks(self, users: int) -> tuple[Array, Array]:
         """Each user's share of all visits, as an author and as a reposter."""
-        visits = self._visits.heads.length[: 2 * users]
-        total = max(visits.sum(), 1)
-        return visits[0::2] / total, visits[1::2] / total
+        return _shares(self._visits.heads.length[: 2 * users])
 
     def update(self, edges: Array, weight: Array, sign: int) -> None:
         """Follow the table, whose `edges` have just gained (`sign` 1) or lost (-1) `weight`."""
@@ -269,9 +267,18 @@ def _reroute(state: _State, moves: Array, targets: Array) -> tuple[Array, int]:
 def expected_ranks(table: PairTable, users: int) -> tuple[Array, Array]:
     """What `Walks.ranks` estimates, exactly. It costs 19 passes over the edges."""
     totals = np.stack([table.lefts.total[:users], table.rights.total[:users]], axis=1).ravel()
-    visits = _expected_visits(table.pairs, totals)
-    total = max(visits.sum(), 1)
-    return visits[0::2] / total, visits[1::2] / total
+    return _shares(_expected_visits(table.pairs, totals))
+
+
+@kernel
+def _shares(visits: Array) -> tuple[Array, Array]:
+    authors, reposters, total = np.empty(len(visits) // 2), np.empty(len(visits) // 2), 0
+    for node in range(len(visits)):
+        total += visits[node]
+    each = 1 / max(total, 1)
+    for user in range(len(authors)):
+        authors[user], reposters[user] = visits[2 * user] * each, visits[2 * user + 1] * each
+    return authors, reposters
 
 
 @kernel
