@@ -1,15 +1,19 @@
 """Moving between numpy and Arrow, and arrays that grow."""
 
+import mmap
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 Records: TypeAlias = Any  # a numpy record array; the stubs lose its fields at the first slice
 Column: TypeAlias = Any  # an Arrow array; pyarrow's compute functions are untyped
 
+_OWN_PAGES_FROM = 1 << 20
+_HUGE_PAGES_FROM = 8 << 20
 _SPARE_BYTES = 256 << 20
 _Grown = TypeVar("_Grown", bound=Array)
 
@@ -18,13 +22,26 @@ def records(dtype: np.dtype[Any], size: int = 1) -> Records:
     return np.zeros(size, dtype).view(np.recarray)
 
 
+def zeros(size: int, dtype: DTypeLike) -> Array:
+    """For arrays that last. A large one gets pages of its own, because in malloc's heap it would
+    be touched whole and its room would not go back to the system."""
+    length = size * np.dtype(dtype).itemsize
+    if length < _OWN_PAGES_FROM:
+        return np.zeros(size, dtype)
+    pages = mmap.mmap(-1, length, access=mmap.ACCESS_COPY)
+    if length >= _HUGE_PAGES_FROM:
+        with suppress(AttributeError, OSError):  # only Linux has them, and not every one
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, dtype)
+
+
 def grown(array: _Grown, size: int) -> _Grown:
     """`array`, or a zero-filled longer copy. Room that is never written takes no memory, while
     each copy touches fresh pages, so it grows in long strides."""
     if size <= len(array):
         return array
     stride = min(8 * size, size + _SPARE_BYTES // array.itemsize)
-    longer: Any = np.zeros(max(stride, 2 * len(array)), array.dtype).view(type(array))
+    longer: Any = zeros(max(stride, 2 * len(array)), array.dtype).view(type(array))
     # As bytes, because numpy copies records one field at a time.
     longer[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
     return longer  # type: ignore[no-any-return]

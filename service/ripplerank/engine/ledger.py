@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ripplerank.arrays import Array, Column, Records, grown, numbers, present, records
+from ripplerank.arrays import Array, Column, Records, grown, numbers, present, records, zeros
 from ripplerank.engine import rows as kernels
 from ripplerank.engine.accounts import Accounts
 from ripplerank.engine.erasures import Erasures
@@ -24,7 +24,7 @@ from ripplerank.events.items import POST_PREFIX
 from ripplerank.parameters import Parameters
 from ripplerank.times import FOREVER
 
-_SLICE = 1 << 18  # rows judged at a time, which bounds the memory that settling needs
+_SLICE = 1 << 17  # rows judged at a time, which bounds the memory that settling needs
 
 
 class Instances(NamedTuple):
@@ -174,7 +174,7 @@ class Ledger:
         rows.status[rows.status != Status.ERASED] = Status.PENDING
         rows.credited = rows.source = 0
         self.census[:] = 0
-        self.vocabulary.uses = np.zeros(len(self.vocabulary.uses), np.int64)
+        self.vocabulary.uses = zeros(len(self.vocabulary.uses), np.int64)
         self._judged, self._unsure = 1, []
 
     def compact(self, start: int) -> bool:

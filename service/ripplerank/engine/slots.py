@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ripplerank.arrays import Array
+from ripplerank.arrays import Array, zeros
 from ripplerank.engine.jit import AHEAD, inlined, kernel, prefetch
 
 # Users choose their names and hashtags, so they must not be able to choose collisions.
@@ -23,7 +23,7 @@ def fits(slots: Array, entries: int) -> bool:
 
 def build(hashes: Array, entries: int) -> Array:
     """An index of entries 1, 2, ... with these hashes, with room for `entries` in all."""
-    slots = np.zeros(1 << (4 * entries // 3 + 16).bit_length(), np.uint32)
+    slots = zeros(1 << (4 * entries // 3 + 16).bit_length(), np.uint32)
     _fill(slots, hashes)
     return slots
 
