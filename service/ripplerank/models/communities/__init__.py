@@ -1,0 +1,1 @@
+"""CBS: which camp each user is in (thesis, chapter 6)."""
