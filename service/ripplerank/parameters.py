@@ -11,7 +11,7 @@ from ripplerank.errors import InputError
 from ripplerank.times import DAY, FOREVER, HOUR, Duration, format_duration, parse_duration
 
 DEFAULT_MODEL = "guarded"
-TEMPORAL_MODELS = (DEFAULT_MODEL, "inc", "t-mdu", "t-count", "t-ratio")
+TEMPORAL_MODELS = (DEFAULT_MODEL, "inc", "t-mdu", "t-count", "t-ratio", "forecast")
 # Each is its temporal twin with no half-life and no retention.
 STATIC_MODELS = {"mdu": "t-mdu", "count": "t-count", "ratio": "t-ratio"}
 MODELS = (*TEMPORAL_MODELS, *STATIC_MODELS)

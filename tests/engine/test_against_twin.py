@@ -8,9 +8,10 @@ from tests import naive
 from tests.streams import START, assert_same, by_id, in_batches, post, random_stream, repost
 
 ALL = 10_000
+TWINNED = [model for model in TEMPORAL_MODELS if model != "forecast"]  # see test_forecast.py
 
 
-def assert_matches(board, events, half_life, retention, models=TEMPORAL_MODELS, **rules):
+def assert_matches(board, events, half_life, retention, models=TWINNED, **rules):
     instances = naive.instances_of(events, half_life, retention, **rules)
     for model in models:
         report = board.top(ALL, model)

@@ -14,8 +14,8 @@ from ripplerank.engine.clock import Reading
 from ripplerank.engine.erasures import Erasures
 from ripplerank.errors import InputError, StateError
 from ripplerank.events.batch import Batch, select
-from ripplerank.events.records import decode_lines
 from ripplerank.events.lines import Lines
+from ripplerank.events.records import decode_lines
 from ripplerank.events.write import native_lines
 from ripplerank.journal import State, read_chunks, read_state
 from ripplerank.parameters import Parameters

@@ -9,8 +9,8 @@ import numpy as np
 from ripplerank import times
 from ripplerank.arrays import numbers
 from ripplerank.events.batch import Batch
-from ripplerank.events.records import decode_lines
 from ripplerank.events.lines import Lines
+from ripplerank.events.records import decode_lines
 from ripplerank.simulate.stream import Shape, Simulation
 
 # The default board of the demo and of Bluesky. Twenty days of Bluesky would not fit a laptop.

@@ -173,6 +173,11 @@ class Engine:
             return scores.totals
         if model == "t-ratio":
             return scores.ratio()
+        if model == "forecast":
+            from ripplerank.engine.forecast import forecast  # not loaded for other models
+
+            assert self.graph
+            return forecast(self.ledger, self.graph, self.parameters, self._settled_at)
         if model == "t-mdu":
             self._mdu = scores.mdu(self._mdu)
             return scores.of_rates(self._mdu)
