@@ -19,6 +19,12 @@ def generator(random: np.random.Generator) -> Array:
     return random.integers(2**63, size=1, dtype=np.uint64)
 
 
+def tally(indices: tuple[Array, ...], shape: tuple[int, ...]) -> Array:
+    """A table of counts, from each thing's index along each axis."""
+    cells = np.ravel_multi_index(indices, shape)
+    return np.bincount(cells, minlength=int(np.prod(shape))).astype(np.int32).reshape(shape)
+
+
 @inlined
 def draw(weights: Array, state: Array) -> int:
     """An index, with probability in proportion to its weight."""

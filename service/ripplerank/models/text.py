@@ -24,6 +24,7 @@ _TOKEN = regex.compile(
 _HAS_LETTER = regex.compile(r"\p{L}")
 _CHARACTER = regex.compile(r"\X")
 _MARKERS = {"rt", "qt"}
+_LONGEST = 64
 
 
 def words_in(text: str) -> list[str]:
@@ -39,7 +40,7 @@ def words_in(text: str) -> list[str]:
             characters = _CHARACTER.findall(run)
             words += list(map(str.__add__, characters, characters[1:])) or characters
         word = word.removesuffix("'s")
-        if len(word) > 1 and word not in _MARKERS and _HAS_LETTER.search(word):
+        if 1 < len(word) <= _LONGEST and word not in _MARKERS and _HAS_LETTER.search(word):
             words.append(word)
     return words
 

@@ -1,0 +1,1 @@
+"""TwitterLDA: what the posts are about."""
