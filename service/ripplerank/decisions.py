@@ -52,9 +52,10 @@ class Decisions(ABC):
             self._catch_up()
         return self.catalog
 
-    def _fold(self, records: Iterable[tuple[str, bytes | None]], version: int) -> None:
-        changed = False
-        for key, value in records:
+    def _fold(self, records: Iterable[tuple[int, str, bytes | None]]) -> None:
+        """Take in records, each with a version above the last."""
+        changed = 0
+        for version, key, value in records:
             topic, _, subject = key.partition("/")
             try:
                 if topic == "erasure":
@@ -65,7 +66,7 @@ class Decisions(ABC):
                 elif topic == "cursor" and value:
                     self.cursors[subject] = value.decode()
                 elif topic in _TOPICS:
-                    changed = True
+                    changed = version
                     self._records[topic].pop(subject, None)
                     if value is not None:
                         self._records[topic][subject] = msgspec.json.decode(
@@ -76,7 +77,7 @@ class Decisions(ABC):
         if changed:
             boards, aliases, exclusions, audit = self._records.values()
             self.catalog = Catalog(
-                version, dict(boards), dict(aliases), [*exclusions.values()], [*audit.values()]
+                changed, dict(boards), dict(aliases), [*exclusions.values()], [*audit.values()]
             )
 
     def _decide(self, key: str, value: object, entry: AuditEntry | None) -> None:

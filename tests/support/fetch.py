@@ -20,14 +20,12 @@ _PACKAGES = {
     "java": ("default-jre-headless", "openjdk=17"),
     "mvn": ("maven", "maven"),
 }
-_POM = f"""<project><modelVersion>4.0.0</modelVersion>
-<groupId>ripplerank</groupId><artifactId>test-broker</artifactId><version>1</version>
-<dependencies>
-<dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId>
-<version>{KAFKA_VERSION}</version></dependency>
-<dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId>
-<version>1.7.36</version></dependency>
-</dependencies></project>"""
+_KAFKA = [f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}", "org.slf4j:slf4j-simple:1.7.36"]
+_POM = """<project><modelVersion>4.0.0</modelVersion>
+<groupId>ripplerank</groupId><artifactId>jars</artifactId><version>1</version>
+<dependencies>{}</dependencies></project>"""
+_DEPENDENCY = """<dependency>
+<groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>"""
 
 
 def search_path():
@@ -71,26 +69,25 @@ def install(program):
     return find(program)
 
 
-def fetch_kafka():
-    if install("java") and not KAFKA_JARS.exists() and install("mvn"):
-        pom, partial = CACHE / "pom.xml", CACHE / "partial"
-        pom.write_text(_POM)
-        if succeeds(
-            find("mvn"),
-            "-q",
-            "-B",
-            "-f",
-            pom,
-            "dependency:copy-dependencies",
-            f"-DoutputDirectory={partial}",
-        ):
-            partial.rename(KAFKA_JARS)
-    return find("java") and KAFKA_JARS.exists()
+def fetch_jars(artifacts, folder):
+    """Copy Maven artifacts and all that they need into `folder`. Tells whether they can be run."""
+    if install("java") and not folder.exists() and install("mvn"):
+        pom, partial = CACHE / "pom.xml", folder.with_name(f"{folder.name}.partial")
+        pom.write_text(
+            _POM.format("".join(_DEPENDENCY.format(*one.split(":")) for one in artifacts))
+        )
+        copy = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
+        if succeeds(find("mvn"), "-q", "-B", "-f", pom, *copy):
+            partial.rename(folder)
+    return find("java") and folder.exists()
 
 
 def main():
     CACHE.mkdir(parents=True, exist_ok=True)
-    found = {"Redis": install("redis-server"), "Kafka (Java 17 and Maven)": fetch_kafka()}
+    found = {
+        "Redis": install("redis-server"),
+        "Kafka (Java 17 and Maven)": fetch_jars(_KAFKA, KAFKA_JARS),
+    }
     missing = [name for name, there in found.items() if not there]
     for name in missing:
         print(f"{name} could not be fetched: its tests will be skipped.", file=sys.stderr)

@@ -137,7 +137,7 @@ class SqliteDecisions(Decisions):
         with self._store.transaction(writes=False) as db:
             if rows := db.execute(query, (self._position,)).fetchall():
                 self._position = rows[-1][0]
-                self._fold([row[1:] for row in rows], self._position)
+                self._fold(rows)
 
     def token(self) -> int:
         with self._store.transaction(writes=False) as db:

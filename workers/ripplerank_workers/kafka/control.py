@@ -43,11 +43,12 @@ class KafkaDecisions(Decisions):
             self._take(self._reader.poll(0).get(0, []))
 
     def _take(self, messages: list[Any]) -> None:
-        # One at a time, so that every process gives the same catalog the same version.
+        records = []
         for message in messages:
             self._version = max(self._version + 1, _stamp(message))
             key = (message.key() or b"").decode(errors="replace")
-            self._fold([(key, message.value())], self._version)
+            records.append((self._version, key, message.value()))
+        self._fold(records)
 
     def token(self) -> int:
         answers: list[Any] = []

@@ -1,0 +1,134 @@
+"""Installing the peers, apart from the product, and timing any contestant as a whole process."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.support.fetch import CACHE, fetch_jars, find
+
+HOME = CACHE / "bench"
+PEERS = Path(__file__).with_name("peers")
+_OWN_ENVIRONMENT = {
+    "bytewax": "bytewax==0.21.1",
+    "pathway": "pathway==0.33.0",
+    "quix": "quixstreams==3.28.1",
+    "igraph": "igraph==1.0.0",
+}
+_FLINK_PARTS = """clients table-api-java table-runtime table-planner-loader json connector-files
+connector-base""".split()
+_FLINK = [f"org.apache.flink:flink-{part}:2.2.1" for part in _FLINK_PARTS]
+_FLINK.append("org.apache.flink:flink-sql-connector-kafka:5.0.0-2.2")
+
+
+class Timing(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float = 0
+
+    @classmethod
+    def median(cls, timings):
+        return cls(*(round(statistics.median(values), 2) for values in zip(*timings, strict=True)))
+
+
+def python_with(name):
+    if name not in _OWN_ENVIRONMENT:
+        return sys.executable
+    folder = HOME / _OWN_ENVIRONMENT[name].replace("==", "-")
+    if not (folder / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        wanted = [_OWN_ENVIRONMENT[name], "orjson", "confluent-kafka", "numpy"]
+        if name == "pathway":  # which does not import with the newest
+            wanted.append("opentelemetry-sdk<1.40")
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", *wanted], check=True)
+        (folder / "ready").touch()
+    return folder / "bin" / "python"
+
+
+def command_of(name):
+    if name == "flink":
+        jars = HOME / "flink"
+        assert fetch_jars(_FLINK, jars), "Flink needs a JDK 17 and Maven"
+        subprocess.run(
+            [find("javac"), "-proc:none", "-cp", f"{jars}/*", "-d", jars, PEERS / "WithFlink.java"],
+            check=True,
+        )
+        return [
+            find("java"),
+            "-Xmx8g",
+            "-XX:+UseParallelGC",
+            "-cp",
+            f"{jars}/*:{jars}",
+            "WithFlink",
+        ]
+    return [
+        python_with(name),
+        PEERS / ("plain_loop.py" if name == "plain loop" else f"with_{name}.py"),
+    ]
+
+
+def timed(command, limit=None, environment=None):
+    """The timing and the JSON on stdout, or None if it was stopped after `limit` seconds."""
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+        began = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=out, stderr=errors, env=os.environ | (environment or {})
+        )
+        referee = threading.Timer(limit or 3600, process.kill)
+        referee.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - began
+        referee.cancel()
+        if status and limit and wall >= limit:
+            return None
+        out.seek(0), errors.seek(0)
+        assert not status, f"{command} failed:\n{errors.read().decode()[-3000:]}"
+        return Timing(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), json.load(out)
+
+
+def race(commands, case, redis, repeats, full=False):
+    """Each peer's median timing, once its output has been checked.
+
+    Unless `full`, a peer that takes longer than the fastest so far is stopped and given as None.
+    """
+    results, best = {}, None
+    for name, command in commands.items():
+
+        def once(limit=None, command=command):
+            before = _redis_cpu(redis)
+            found = timed(command, limit, {"PEER_REDIS": redis.url})
+            if found:
+                case.check_counters(found[1])
+                return found[0]._replace(cpu=found[0].cpu + _redis_cpu(redis) - before)
+            return None
+
+        first = once(None if full or not best else 1.15 * best)
+        contends = first and (not best or first.wall < 1.15 * best)
+        results[name] = first and Timing.median(
+            [first, *(once() for _ in range(repeats - 1) if contends)]
+        )
+        if first and name != "plain loop":
+            best = min(best or first.wall, results[name].wall)
+        print(f"  {name:12} {results[name] or 'stopped'}", flush=True)
+    return results
+
+
+def _redis_cpu(redis):
+    info = redis.client.info("cpu")
+    return info["used_cpu_sys"] + info["used_cpu_user"]
+
+
+def usage_of(process):
+    """The CPU seconds, and the present and peak megabytes, of a running process."""
+    folder = Path(f"/proc/{process.popen.pid}")
+    ticks = sum(map(int, (folder / "stat").read_text().split()[13:15]))
+    status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
+    return ticks / os.sysconf("SC_CLK_TCK"), *(
+        int(status[key].split()[0]) / 1024 for key in ("VmRSS", "VmHWM")
+    )

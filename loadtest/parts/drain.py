@@ -1,0 +1,54 @@
+"""Kafka to REST, draining a backlog of one event a message, from the start of the process."""
+
+import time
+
+from loadtest.cases import Case
+from loadtest.contestants import Timing, command_of, race, usage_of
+
+PEERS = {
+    "sample": ("bytewax", "zincrby", "pathway", "quix", "flink", "faust"),
+    "thesis month": ("bytewax", "flink", "pathway", "zincrby"),
+}
+
+
+def drained(stack, api, case):
+    """A new worker's timing until REST shows the whole topic, checked, and the worker."""
+    began = time.perf_counter()
+    worker = stack.worker("--retention", "none")
+    version = max([board["version"] for board in api.get("/v1/status")["boards"]], default=0)
+    while not any(
+        (board["state"], board["counts"]["read"]) == ("live", case.known["events"])
+        and board["version"] > version
+        for board in api.get("/v1/status")["boards"]
+    ):
+        assert worker.running, worker.output
+        time.sleep(0.05)
+    wall, (cpu, _, peak) = time.perf_counter() - began, usage_of(worker)
+    case.check_guarded(api.lists(k=100), rel=0.01)
+    return Timing(wall, cpu, peak), worker
+
+
+def measure(servers):
+    results = {}
+    for name, peers in PEERS.items():
+        case, runs, restarts = Case(name), [], []
+        print(f"{name}: {case.known['events']:,} events", flush=True)
+        for _ in range(3):
+            with servers.stack() as stack:
+                case.publish(stack)
+                api = stack.api()
+                timing, worker = drained(stack, api, case)
+                worker.kill()
+                # The group waits out the dead worker's session before it hands the board on.
+                time.sleep(4)
+                runs.append(timing)
+                restarts.append(drained(stack, api, case)[0])
+            servers.redis.client.flushall()
+        results[name] = {"ripplerank": Timing.median(runs), "restart": Timing.median(restarts)}
+        print(f"  {results[name]}", flush=True)
+        source = f"{servers.kafka.address}/{stack.prefix}.events"
+        entrants = {peer: [*command_of(peer), source, *case.peer_arguments] for peer in peers}
+        results[name] |= race(
+            entrants, case, servers.redis, 1 if name == "sample" else 3, full=True
+        )
+    return results

@@ -1,0 +1,47 @@
+"""File to rankings, whole process."""
+
+from loadtest.cases import Case, available
+from loadtest.contestants import Timing, command_of, race, timed
+from tests.support.processes import RIPPLERANK
+
+# The likeliest to be fastest go first, so that the others can be stopped early.
+SMALL, LARGE = (
+    ("bytewax", "zincrby", "pathway", "flink"),
+    ("bytewax", "flink", "pathway", "zincrby"),
+)
+INPUTS = {"conference": SMALL, "congress": SMALL, "cascades": SMALL} | dict.fromkeys(
+    ("thesis month", "one giant hub", "all ids new", "long ids", "4 KB events", "many deletions"),
+    LARGE,
+)
+
+
+def measure(servers, inputs=INPUTS, repeats=3):
+    commands, results = {name: command_of(name) for name in ("plain loop", *SMALL)}, {}
+    for name in filter(available, inputs):
+        case = Case(name)
+        print(f"{name}: {case.known['events']:,} events", flush=True)
+        ours = [
+            *RIPPLERANK,
+            "score",
+            case.path,
+            "--json",
+            "--top",
+            100,
+            "--retention",
+            "none",
+            "--at",
+            case.known["last"],
+        ]
+        runs = [timed(ours) for _ in range(repeats + 1)][1:]  # the first warms the caches
+        for _, report in runs:
+            case.check_guarded(report)
+        own = Timing.median(timing for timing, _ in runs)
+        print(f"  ripplerank   {own}", flush=True)
+        entrants = {
+            peer: [*commands[peer], case.path, *case.peer_arguments]
+            for peer in ("plain loop", *inputs[name])
+        }
+        results[name] = {"ripplerank": own} | race(
+            entrants, case, servers.redis, repeats, full=name == "thesis month"
+        )
+    return results
