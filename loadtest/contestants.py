@@ -20,6 +20,7 @@ _OWN_ENVIRONMENT = {
     "pathway": "pathway==0.33.0",
     "quix": "quixstreams==3.28.1",
     "igraph": "igraph==1.0.0",
+    "tomotopy": "tomotopy==0.14.0",
 }
 _FLINK_PARTS = """clients table-api-java table-runtime table-planner-loader json connector-files
 connector-base""".split()

@@ -1,15 +1,16 @@
 """How fast the Gibbs samplers are beside tomotopy's, on one thread, and how V2S and predict scale.
 
-    pip install tomotopy
-    python loadtest/samplers.py FILE [CASE...]
+    python -m loadtest.samplers FILE [CASE...]
 
+The first run installs tomotopy in an environment of its own.
 Both sides sample the same filtered posts of FILE, and are timed after the same warm-up sweeps.
 A file `loadtest/samplers_NAME.py` adds cases with `CASES = {"name": function}`. The function takes
 a `Bench`, and usually calls `bench.report(name, sweep, tokens, bench.tomotopy("LDA", topics))`.
 """
 
 import argparse
-import sys
+import json
+import tempfile
 import time
 from functools import cached_property
 from importlib import import_module
@@ -17,10 +18,11 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from loadtest.contestants import command_of, timed
 from ripplerank.library import batches_of
 from ripplerank.models.loading import load_stream
 from ripplerank.models.reposts import sampler as reader_sampler
+from ripplerank.models.reposts.sampler import HDP_WORD_PRIOR
 from ripplerank.models.topics import sampler as topic_sampler
 from ripplerank.models.topics.learning import corpus_of
 from ripplerank.models.topics.options import TopicOptions
@@ -57,20 +59,18 @@ class Bench:
 
     def tomotopy(self, kind, topics):
         """The name and the rate of its LDA with so many topics, or its HDP started with them."""
-        import tomotopy
-
         if (kind, topics) not in self._rivals:
-            if kind == "LDA":
-                model = tomotopy.LDAModel(k=topics, alpha=50 / topics, eta=0.01, seed=1)
-            else:
-                prior = reader_sampler.HDP_WORD_PRIOR
-                model = tomotopy.HDPModel(initial_k=topics, alpha=1, gamma=1, eta=prior, seed=1)
-            model.optim_interval = 0
-            for post in self._posts:
-                model.add_doc(post)
-            speed = rate(lambda: model.train(1, workers=1), self.tokens)
-            name = f"tomotopy's {kind} with {getattr(model, 'live_k', topics)} topics"
-            self._rivals[kind, topics] = f"{name} ({tomotopy.isa})", speed
+            settings = {
+                "LDA": {"k": topics, "alpha": 50 / topics, "eta": 0.01},
+                "HDP": {"initial_k": topics, "alpha": 1, "gamma": 1, "eta": HDP_WORD_PRIOR},
+            }[kind]
+            job = {"kind": kind, "settings": settings, "warm_up": WARM_UP, "sweeps": SWEEPS}
+            with tempfile.NamedTemporaryFile("w") as file:
+                print(json.dumps(job | {"posts": self._posts}), file=file, flush=True)
+                _, found = timed([*command_of("tomotopy"), file.name])
+            assert found["tokens"] == self.tokens, "tomotopy sampled another corpus"
+            name = f"tomotopy's {kind} ({found['build']}) with {found['topics']} topics"
+            self._rivals[kind, topics] = name, SWEEPS * self.tokens / found["seconds"] / 1e6
         return self._rivals[kind, topics]
 
     def report(self, name, sweep, tokens, rival):
@@ -90,9 +90,12 @@ def hdp(bench):
     sizes = bench.words, reader_sampler.LDA_TOPICS, reader_sampler.MOST_TOPICS
     labels = np.zeros(bench.bags.size, bool)
     chain = reader_sampler.start(bench.bags, labels, *sizes, np.random.default_rng(0))
-    rival, prior = bench.tomotopy("HDP", reader_sampler.LDA_TOPICS), reader_sampler.HDP_WORD_PRIOR
+    rival = bench.tomotopy("HDP", reader_sampler.LDA_TOPICS)
     bench.report(
-        "HDP", lambda: reader_sampler.sweep_hdp(chain, 1.0, 1.0, prior), bench.tokens, rival
+        "HDP",
+        lambda: reader_sampler.sweep_hdp(chain, 1.0, 1.0, HDP_WORD_PRIOR),
+        bench.tokens,
+        rival,
     )
     print(f"  ours ended with {np.count_nonzero(chain.topic_tables)} topics")
 
