@@ -25,6 +25,7 @@ class Behaviours(NamedTuple):
 
     user: Array  # by adoption, ascending
     adopted: Array  # by adoption
+    row: Array  # by adoption: the first act of the stream that shows it, or -1
     kind: Array  # by behaviour
     target: Array  # by behaviour: the number of an item, a user or a profile word
     profile_words: Array
@@ -35,7 +36,8 @@ class Behaviours(NamedTuple):
         return np.searchsorted(self.kind, np.arange(len(KINDS) + 1))
 
     def keeping(self, adoptions: Array) -> "Behaviours":
-        return self._replace(user=self.user[adoptions], adopted=self.adopted[adoptions])
+        user, adopted, row = self.user[adoptions], self.adopted[adoptions], self.row[adoptions]
+        return self._replace(user=user, adopted=adopted, row=row)
 
     def arrays(self) -> dict[str, Array]:
         """What `cell` and `shown` need of a fit."""
@@ -70,12 +72,14 @@ def behaviours_of(
     user = np.concatenate([users for users, _ in found.values()]).astype(np.int64)
     key = np.concatenate([kind << 32 | one[1].astype(np.int64) for kind, one in found.items()])
     keys, number = np.unique(key, return_inverse=True)
-    pairs = np.unique(user << 32 | number)
+    pairs, first = np.unique(user << 32 | number, return_index=True)
+    shown_by = np.concatenate([rows[tag], rows[link], mentioning, np.flatnonzero(stream.is_repost)])
+    row = np.pad(shown_by, (0, len(user) - len(shown_by)), constant_values=-1)[first]
     user, number = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
     kept = np.bincount(number, minlength=len(keys)) >= min_adopters
     kept &= np.isin(keys >> 32, [KINDS.index(kind) for kind in kinds])
     adopted = (np.cumsum(kept) - 1).astype(np.int32)[number]
-    every = Behaviours(user, adopted, keys[kept] >> 32, keys[kept].astype(np.int32), words)
+    every = Behaviours(user, adopted, row, keys[kept] >> 32, keys[kept].astype(np.int32), words)
     return every.keeping(kept[number])
 
 

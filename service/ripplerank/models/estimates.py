@@ -1,6 +1,5 @@
-"""From a chain's counts to estimates: tables of counts, smoothing, and means over samples."""
+"""From a chain's counts to estimates: smoothing, and means over samples."""
 
-import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -8,12 +7,6 @@ import numpy as np
 from ripplerank.arrays import Array
 
 _NAME_WORDS = 5
-
-
-def tally(indices: tuple[Array, ...], shape: tuple[int, ...]) -> Array:
-    """How often each combination of indices occurs."""
-    cells = np.ravel_multi_index(indices, shape) if len(indices[0]) else np.zeros(0, int)
-    return np.bincount(cells, minlength=math.prod(shape)).astype(np.int32).reshape(shape)
 
 
 def smoothed(counts: Array, prior: float, axis: int = 0) -> Array:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +34,7 @@ class Labels(NamedTuple):
 
 
 def read_labels(path: str, users: Roster) -> Labels:
-    """From the columns `user` and `label`. Labels that differ only in letter case are one."""
+    """From the columns `user` and `label`. `Left`, `left` and `left.` are one label."""
     entries = read_entries(path, "user", "label")
     found = find_users(path, entries, users)
     given: dict[int, Entry] = {}
@@ -41,8 +42,8 @@ def read_labels(path: str, users: Roster) -> Labels:
     for entry, user in zip(entries, found.tolist(), strict=True):
         if user < 0:
             continue
-        spellings.setdefault(entry.value.casefold(), entry.value)
-        if (first := given.setdefault(user, entry)).value.casefold() != entry.value.casefold():
+        spellings.setdefault(_folded(entry), entry.value)
+        if _folded(first := given.setdefault(user, entry)) != _folded(entry):
             raise InputError(
                 f"{path}, line {entry.line}: {entry.key} is labelled {entry.value!r} here, "
                 f"and {first.value!r} on line {first.line}"
@@ -51,8 +52,12 @@ def read_labels(path: str, users: Roster) -> Labels:
         raise InputError(f"{path} has {len(spellings):,} labels, and the limit is {MAX_LABELS}")
     keys = sorted(spellings)
     of_user = np.full(len(users), -1)
-    of_user[list(given)] = [keys.index(entry.value.casefold()) for entry in given.values()]
+    of_user[list(given)] = [keys.index(_folded(entry)) for entry in given.values()]
     return Labels([spellings[key] for key in keys], of_user, int((found < 0).sum()))
+
+
+def _folded(entry: Entry) -> str:
+    return unicodedata.normalize("NFKC", entry.value).casefold().rstrip(".\0")
 
 
 def find_users(path: str, entries: list[Entry], users: Roster) -> Array:

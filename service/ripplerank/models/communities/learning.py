@@ -5,8 +5,9 @@ import numpy as np
 from ripplerank.arrays import Array
 from ripplerank.models.activity import Activity, ActivityOptions, Posts
 from ripplerank.models.communities import sampler
-from ripplerank.models.estimates import averaged, smoothed, tally, top_words
+from ripplerank.models.estimates import averaged, smoothed, top_words
 from ripplerank.models.options import Progress
+from ripplerank.models.sampling import tally
 
 _STARTS = 10
 _START_SWEEPS = 20
@@ -34,8 +35,7 @@ def learn_communities(
     writers, author = np.unique(posts.author, return_inverse=True)
 
     def sweep(number: int) -> None:
-        sampler.sweep_topics(camps, talk, priors)
-        sampler.sweep_communities(camps, talk, priors)
+        sampler.sweep(camps, talk, priors)
         progress("sampling communities", number, options.sweeps)
 
     def estimates() -> dict[str, Array]:

@@ -21,8 +21,9 @@ from ripplerank.models.activity import (
 from ripplerank.models.base import Fitted, best
 from ripplerank.models.communities.learning import learn_communities
 from ripplerank.models.communities.sentiment import NEGATIVE, POSITIVE, sentiments_of
-from ripplerank.models.estimates import smoothed, tally
+from ripplerank.models.estimates import smoothed
 from ripplerank.models.options import Progress
+from ripplerank.models.sampling import tally
 from ripplerank.models.side_files import MAX_LABELS, Labels, read_labels
 from ripplerank.models.stream import Stream
 from ripplerank.models.tables import Cell, Table

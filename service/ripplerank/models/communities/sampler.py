@@ -13,13 +13,13 @@ from scipy.special import gammaln
 from ripplerank.arrays import Array
 from ripplerank.engine.jit import inlined, kernel
 from ripplerank.models.activity import Activity
-from ripplerank.models.estimates import tally
 from ripplerank.models.sampling import (
     add_block_logs,
     count_block,
     draw,
     draw_logs,
     generator,
+    tally,
     weigh_block,
 )
 from ripplerank.models.text import Bags
@@ -123,8 +123,13 @@ def behaviour_evidence(camps: Camps, priors: Priors) -> float:
     )
 
 
+def sweep(camps: Camps, talk: Talk, priors: Priors) -> None:
+    _sweep_topics(camps, talk, priors)
+    sweep_communities(camps, talk, priors)
+
+
 @kernel
-def sweep_topics(camps: Camps, talk: Talk, priors: Priors) -> None:
+def _sweep_topics(camps: Camps, talk: Talk, priors: Priors) -> None:
     """Eq. 6.2."""
     weights, mix = np.empty(len(talk.topic_totals)), np.empty(len(talk.topic_totals))
     for user in range(len(camps.community)):
