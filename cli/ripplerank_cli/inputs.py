@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ripplerank.events.reading import COLUMNS, DATE_ORDERS, FORMATS, Reading
+from ripplerank.events.reading import COLUMNS, DATE_ORDERS, FORMATS, Reading, parse_columns
 from ripplerank.exports import printable
 from ripplerank_cli import settings
 
@@ -35,12 +35,7 @@ options: settings.Decorator[Any] = settings.several(
 
 
 def _reading(options: dict[str, Any]) -> Reading:
-    columns = {}
-    for pair in options.get("column") or ():
-        field, _, header = pair.partition("=")
-        if not header:
-            raise click.UsageError(f"--column takes FIELD=HEADER, such as user=Name, not {pair!r}")
-        columns[field.strip().lower()] = header
+    columns = parse_columns(options.get("column") or ())
     return Reading(
         options.get("format"), columns, options.get("date_order"), options.get("encoding")
     )

@@ -35,7 +35,12 @@ def test_fingerprints_are_part_of_the_stored_format():
 def test_scores_equal_to_nine_digits_rank_by_code_point():
     ids = pa.array(["", "é", "b", "B", "a", "z"])
     scores = np.array([0, 1 + 1e-12, 1 + 3e-11, 1 - 1e-12, 1.0, 1 + 2e-8])
-    assert ids.take(best(scores, (scores > 0).astype(np.int32), 1.0, ids, 4)[0]).to_pylist() == ["z", "B", "a", "b"]
+    assert ids.take(best(scores, (scores > 0).astype(np.int32), 1.0, ids, 4)[0]).to_pylist() == [
+        "z",
+        "B",
+        "a",
+        "b",
+    ]
 
 
 def test_shown_by_latest_handle_and_commonest_spelling():

@@ -21,6 +21,7 @@ def test_accepted_events_survive_a_kill(serve):
         "ignored": 0,
         "refused_count": 1,
         "refused": [{"line": 301, "reason": "'id' is missing"}],
+        "warnings": [],
     }
     service.kill()
     service = serve()
@@ -28,6 +29,20 @@ def test_accepted_events_survive_a_kill(serve):
     for model in ("guarded", "t-mdu"):
         service.agrees(EVENTS, model)
     assert service.stop() == 0
+
+
+def test_a_posted_table_is_read_as_its_query_says(serve):
+    service = serve()
+    table = "type;id;time;Wer;author;items\nrepost;1;01/02/2024 10:00;zoë;ann;#a\n".encode("cp1252")
+    asked = {"column": "user=Wer", "date_order": "dmy"}
+    for wrong, cause in (({"column": "Wer"}, "FIELD=HEADER"), ({"encoding": "x"}, "encoding")):
+        refusal = service.http.post("/v1/events", content=table, params=asked | wrong)
+        assert refusal.is_client_error and cause in refusal.json()["detail"]
+    reply = service.http.post("/v1/events", content=table, params=asked).json()
+    assert reply["accepted"] == 1 and "1252" in reply["warnings"][0]
+    service.settled(1)
+    top = service.get("/v1/top/susceptible-users", model="t-count")
+    assert (top["as_of"], top["results"][0]["id"]) == ("2024-02-01T10:00:00Z", "zoë")
 
 
 def test_the_short_chaos_run(tmp_path):

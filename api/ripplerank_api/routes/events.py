@@ -1,14 +1,16 @@
 """Taking events in."""
 
 import asyncio
+from typing import Annotated
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from ripplerank import times
 from ripplerank.errors import TooLargeError
 from ripplerank.events.decode import decode_body
+from ripplerank.events.reading import DATE_ORDERS, FORMATS, Reading, parse_columns
 from ripplerank_api.access import BEARER
 from ripplerank_api.context import Context
 
@@ -21,6 +23,7 @@ _BODY = {
     "content": {
         "application/json": {"schema": {"type": "array", "items": {"type": "object"}}},
         "application/x-ndjson": {"schema": {"type": "string"}},
+        "text/csv": {"schema": {"type": "string"}},
     },
 }
 
@@ -35,13 +38,14 @@ class Receipt(BaseModel):
     ignored: int
     refused_count: int
     refused: list[RefusedLine]
+    warnings: list[str]
 
 
 def add_routes(router: APIRouter, context: Context) -> None:
     turns = asyncio.Semaphore(_AT_ONCE)
 
-    def take(body: bytes, encoding: str | None) -> Receipt:
-        batch = decode_body(body, times.now(), encoding)
+    def take(body: bytes, compression: str | None, reading: Reading) -> Receipt:
+        batch = decode_body(body, times.now(), compression, reading)
         context.writable().submit(batch)
         listed = batch.refused[:_REFUSALS_LISTED]
         return Receipt(
@@ -49,13 +53,21 @@ def add_routes(router: APIRouter, context: Context) -> None:
             ignored=len(batch.ignored),
             refused_count=len(batch.refused),
             refused=[RefusedLine(line=one.position, reason=one.reason) for one in listed],
+            warnings=batch.warnings,
         )
 
     @router.post("/v1/events", openapi_extra=BEARER | {"requestBody": _BODY})
-    async def post_events(request: Request) -> Receipt:
+    async def post_events(
+        request: Request,
+        format: Annotated[str | None, Query(description=", ".join(FORMATS))] = None,
+        column: Annotated[tuple[str, ...], Query(description="FIELD=HEADER, for a table")] = (),
+        date_order: Annotated[str | None, Query(description=", ".join(DATE_ORDERS))] = None,
+        encoding: Annotated[str | None, Query(description="Of the text")] = None,
+    ) -> Receipt:
         """A 200 means that the accepted events are durable. Sending them again is harmless."""
         context.access.require(request, "write")
         context.writable()
+        reading = Reading(format, parse_columns(column), date_order, encoding)
         too_large = TooLargeError(f"a request may hold at most {MAX_REQUEST_BYTES:,} bytes")
         if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
             raise too_large
@@ -66,5 +78,5 @@ def add_routes(router: APIRouter, context: Context) -> None:
                 raise too_large
         async with turns:
             return await run_in_threadpool(
-                take, bytes(body), request.headers.get("content-encoding")
+                take, bytes(body), request.headers.get("content-encoding"), reading
             )

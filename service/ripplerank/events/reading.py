@@ -1,6 +1,6 @@
 """What a user may say about how to read an input. Nearly always it is recognised unaided."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ripplerank.errors import InputError
@@ -35,3 +35,17 @@ class Reading:
 
 
 UNAIDED = Reading()
+
+
+def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
+    """
+    >>> parse_columns(["User=Screen name"])
+    {'user': 'Screen name'}
+    """
+    columns = {}
+    for pair in pairs:
+        name, _, header = pair.partition("=")
+        if not header:
+            raise InputError(f"a column is given as FIELD=HEADER, such as user=Name, not {pair!r}")
+        columns[name.strip().lower()] = header
+    return columns
