@@ -1,3 +1,4 @@
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -24,10 +25,12 @@ def score(files: tuple[str, ...], as_json: bool, to_csv: bool, **options: Any) -
     """Score files and print the top lists. FILE may be - for standard input."""
     if as_json and to_csv:
         raise click.UsageError("choose one of --json and --csv")
+    batches = inputs.read(files, options)
+    first = list(islice(batches, 1))  # decoding now goes on while the engine is imported
     from ripplerank import library
 
     report = library.score(
-        inputs.read(files, options),
+        chain(first, batches),
         model=options["model"],
         top=options["top"],
         at=options["at"],

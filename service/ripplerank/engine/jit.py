@@ -1,14 +1,21 @@
 """Compiler settings, and the few primitives that several kernels share."""
 
+import hashlib
+import inspect
 import logging
+import sys
 from collections.abc import Callable
+from enum import EnumType
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, event
-from numba.extending import intrinsic, overload
+from numba.core import caching, cgutils, event
+from numba.core.runtime import rtsys
+from numba.extending import intrinsic, is_jitted, overload
 
 from ripplerank.arrays import Array
 
@@ -18,9 +25,37 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 AHEAD = 12
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """numba's cache, made quicker to open and aware of helpers in other files."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first load its whole compiler, and SciPy: a third of a short run.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _borrowed(self._py_func.__module__)
+
+
+@cache
+def _borrowed(module: str) -> bytes:
+    """A hash of the files from which a module's kernels take helpers and enums. numba looks only
+    at a kernel's own file, and so would run an old helper after an upgrade."""
+    files = {
+        inspect.getfile(getattr(value, "py_func", value))
+        for value in vars(sys.modules[module]).values()
+        if is_jitted(value) or isinstance(value, EnumType)
+    }
+    digests = (hashlib.sha256(Path(file).read_bytes()).digest() for file in files | {__file__})
+    return b"".join(sorted(digests))
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first use and cache on disk. A held GIL would stop Kafka's heartbeat."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _Cache(function)
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:

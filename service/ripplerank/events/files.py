@@ -21,6 +21,7 @@ __all__ = ["STDIN", "read_files"]
 MAX_REFUSED_IN_A_ROW = 100_000
 
 _THREADS = min(4, os.cpu_count() or 1)
+_BLOCKS_AHEAD = 16  # enough to keep decoding while the engine is being loaded
 
 
 def read_files(
@@ -64,7 +65,7 @@ def _from_source(job: Job, source: str) -> Batch:
 def _ahead(jobs: Generator[Job, None, None]) -> Iterator[Batch]:
     """Runs a few jobs ahead. They are fetched on a thread of their own, so that a finished batch
     never waits for a pipe that has gone quiet."""
-    futures: Queue[Future[Batch] | BaseException | None] = Queue(_THREADS)
+    futures: Queue[Future[Batch] | BaseException | None] = Queue(_BLOCKS_AHEAD)
     pool = ThreadPoolExecutor(_THREADS, "decode")
 
     def fetch() -> None:
