@@ -1,6 +1,7 @@
 """Who may do what: the rules on addresses, tokens and origins."""
 
 import ipaddress
+import re
 import secrets
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -33,8 +34,14 @@ class Access:
     admin_token: str | None = field(default=None, repr=False)
     public_read: bool = False
     public_susceptible: bool = False
+    cors_origins: tuple[str, ...] = ()  # whose pages may read
 
     def __post_init__(self) -> None:
+        for origin in self.cors_origins:
+            if not re.fullmatch(r"\*|https?://[^/\sA-Z*]+", origin):
+                raise InputError(
+                    f"{origin!r} is not an origin: write it like https://example.org:3000, or *"
+                )
         if not (is_loopback(self.host) or self._has_tokens or self.public_read):
             raise InputError(
                 f"listening on {self.host} needs --read-token, --write-token or --admin-token, "
@@ -66,7 +73,9 @@ class Access:
         name = headers.get("host", "")
         name = name[1:].partition("]")[0] if name.startswith("[") else name.partition(":")[0]
         forwarded = "x-forwarded-for" in headers or "forwarded" in headers
-        return is_loopback(self.host) and is_loopback(name) and not forwarded
+        # With `*`, any page on the web could otherwise read as the person whose browser it is in.
+        stranger = "*" in self.cors_origins and _is_cross_origin(request)
+        return is_loopback(self.host) and is_loopback(name) and not (forwarded or stranger)
 
     def require(self, request: Request, right: Right) -> None:
         if right in ("write", "admin") and request.method != "GET" and _is_cross_origin(request):

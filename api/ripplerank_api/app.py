@@ -8,6 +8,7 @@ from importlib import import_module, metadata
 
 import uvicorn
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 
 from ripplerank.errors import InputError
 from ripplerank_api import problems, routes
@@ -31,6 +32,14 @@ def create_app(context: Context) -> FastAPI:
         redoc_url=None,
     )
     problems.install(app)
+    if context.access.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=context.access.cors_origins,
+            allow_methods=["GET"],
+            allow_headers=["Authorization", "If-None-Match", "Last-Event-ID"],
+            expose_headers=["ETag", "Retry-After"],
+        )
     for module in pkgutil.iter_modules(routes.__path__):
         import_module(f"{routes.__name__}.{module.name}").add_routes(app.router, context)
     schemes = {"token": {"type": "http", "scheme": "bearer"}}
@@ -55,10 +64,12 @@ class _Server(uvicorn.Server):
         app = create_app(context)
         options = {"log_config": None, "access_log": False, "proxy_headers": False}
         super().__init__(uvicorn.Config(app, timeout_graceful_shutdown=10, **options))  # type: ignore[arg-type]
-        self._stopping = context.stopping
+        self._stopping, self._closing = context.stopping, context.closing
 
     async def on_tick(self, counter: int) -> bool:
-        return await super().on_tick(counter) or self._stopping.is_set()
+        if await super().on_tick(counter) or self._stopping.is_set():
+            self._closing.set()
+        return self._closing.is_set()
 
     def handle_exit(self, sig: int, frame: object) -> None:
         # Uvicorn would raise the signal again after stopping, before the caller could commit.

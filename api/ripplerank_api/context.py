@@ -1,7 +1,7 @@
 """What every route is given."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fastapi import HTTPException
 
@@ -16,6 +16,7 @@ class Context:
     access: Access
     gateway: Gateway | None
     stopping: threading.Event  # ends the server when it is set
+    closing: threading.Event = field(default_factory=threading.Event)  # ends the event streams
 
     def writable(self) -> Gateway:
         if self.gateway is None:

@@ -1,5 +1,6 @@
 """The API's copy of what the store has published. Requests read it and never wait on the store."""
 
+import asyncio
 import logging
 import threading
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from ripplerank.catalog import BoardSpec, Catalog
 from ripplerank.errors import RipplerankError
 from ripplerank.snapshot import CATALOG_SPACE, STALE_AFTER, Snapshot, Status, board_space, fetch
 from ripplerank.store import Store
+from ripplerank_api.past import Past
+from ripplerank_api.served import Served
 
 log = logging.getLogger("ripplerank.api")
 
@@ -24,7 +27,9 @@ class View:
     spec: BoardSpec
     status: Status | None = None
     snapshot: Snapshot | None = None
-    answers: dict[object, tuple[bytes, str]] = field(default_factory=dict)  # bodies and their ETags
+    past: Past = field(default_factory=Past)
+    served: Served = field(default_factory=Served)
+    answers: dict[object, asyncio.Future[tuple[bytes, str]]] = field(default_factory=dict)
 
     @property
     def stale_seconds(self) -> int | None:
@@ -39,6 +44,7 @@ class Reader:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.trouble: str | None = None  # why the last look at the store failed
+        self.changes = 0  # goes up whenever a view is replaced
         # One attribute, so that a promotion and the views change together.
         self._seen: tuple[Catalog, dict[str, View]] = (Catalog(), {})
         self._stopping = threading.Event()
@@ -94,7 +100,9 @@ class Reader:
                 trouble = str(error)
         if trouble and not self.trouble:
             log.warning("serving the last snapshots: %s", trouble)
+        changed = any(view is not self.views.get(name) for name, view in views.items())
         self._seen, self.trouble = (catalog, views), trouble
+        self.changes += changed
 
     def _look(self, spec: BoardSpec, view: View) -> View:
         space, snapshot = board_space(spec.name), view.snapshot
@@ -107,4 +115,16 @@ class Reader:
             snapshot = fetch(self.store, space, Snapshot)
         if snapshot is None or status.version < snapshot.version:
             return view
-        return View(spec, status, snapshot)
+        past, served = view.past, view.served
+        if status.timeline != past.timeline.revision:
+            past = past.brought_up_to_date(self.store, space)
+        if view.status and status.erasures != view.status.erasures:
+            served = Served()
+        # A sign of life alone changes no answer.
+        same = snapshot is view.snapshot and past is view.past
+        same &= _shown(status) == _shown(view.status)
+        return View(spec, status, snapshot, past, served, view.answers if same else {})
+
+
+def _shown(status: Status | None) -> object:
+    return status and (status.state, status.complete_since, status.erasures)

@@ -32,6 +32,7 @@ options: Decorator[Any] = several(
     setting("--admin-token", "Lets its bearer do everything.", metavar="SECRET"),
     setting("--public-read", "Let anyone read, except about susceptible users.", is_flag=True),
     setting("--public-susceptible", "With --public-read, that too.", is_flag=True),
+    setting("--cors-origins", "Let pages of these origins read: a list, or *.", metavar="URLS"),
     logs.option,
 )
 
@@ -41,7 +42,8 @@ def bind(options: dict[str, Any]) -> tuple["Access", socket.socket]:
     from ripplerank_api.access import Access
     from ripplerank_api.app import listen
 
-    access = Access(**{name: options[name] for name in _ACCESS})
+    origins = tuple((options["cors_origins"] or "").replace(",", " ").split())
+    access = Access(**{name: options[name] for name in _ACCESS}, cors_origins=origins)
     listener = listen(options["host"], options["port"])
     logs.configure(options["log_format"])
     return access, listener

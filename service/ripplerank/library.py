@@ -11,6 +11,7 @@ import msgspec
 
 from ripplerank import times
 from ripplerank.engine.engine import WALKS_FROM, Engine
+from ripplerank.engine.signals import signals
 from ripplerank.errors import InputError
 from ripplerank.events.batch import Batch, Refusal
 from ripplerank.events.decode import decode_objects
@@ -36,7 +37,7 @@ _OBJECTS_PER_BATCH = 16_384
 
 
 class Report(msgspec.Struct, frozen=True):
-    """The three lists of one model at one time."""
+    """The three lists of one model at one time, and the two that need no model."""
 
     as_of: str | None
     model: str
@@ -44,6 +45,8 @@ class Report(msgspec.Struct, frozen=True):
     viral_users: list[Row]
     viral_items: list[Row]
     susceptible_users: list[Row]
+    rising: list[Row]
+    suspicious: list[Row]
     refused: list[dict[str, Any]]  # the first 1,000: source, position and reason
 
     def to_dict(self) -> dict[str, Any]:
@@ -88,7 +91,7 @@ class Board:
     def top(self, k: int = 10, model: str = DEFAULT_MODEL) -> Report:
         if k < 1:
             raise InputError(f"the number of places must be at least 1, not {k}")
-        lists = self._engine.top(model, k)
+        lists = self._engine.top(model, k) | signals(self._engine, k)
         clock = self._engine.clock.read().time
         return Report(
             as_of=None if clock is None else times.format_time(clock),

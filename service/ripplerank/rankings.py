@@ -1,11 +1,18 @@
 """Top lists, as the engine gives them and as readers see them."""
 
-from typing import NotRequired
+from collections.abc import Iterable, Mapping
+from typing import Any, NotRequired
 
 import msgspec
 from typing_extensions import TypedDict  # the one that Pydantic reads before Python 3.12
 
 MAX_K = 1000
+SIGNALS = ("rising", "suspicious")  # the lists that are the same under every model
+
+
+class Named(TypedDict):
+    id: str
+    name: str
 
 
 class Row(TypedDict):
@@ -18,6 +25,14 @@ class Row(TypedDict):
     weight: float  # the decayed count of its instances
     reach: int  # distinct accounts on the other side: reposters, or for a reposter, authors
     kind: NotRequired[str]  # items only
+    baseline: NotRequired[float]  # rising only: the `reach` that is usual for it
+    members: NotRequired[list[Named]]  # suspicious only
+
+
+def flat(row: Mapping[str, Any]) -> dict[str, object]:
+    """A row for a spreadsheet: the ids of a group share one cell."""
+    groups = {key: row[key] for key in ("members", "grouped") if key in row}
+    return dict(row) | {key: " ".join(one["id"] for one in all) for key, all in groups.items()}
 
 
 class TopList(msgspec.Struct, frozen=True):
@@ -29,16 +44,41 @@ class TopList(msgspec.Struct, frozen=True):
     weights: list[float]
     reach: list[int]
     kinds: list[str] | None = None
+    baselines: list[float] | None = None
+    members: list[list[Named]] | None = None
 
     def rows(self, k: int | None = None) -> list[Row]:
         columns = zip(self.ids[:k], self.names, self.scores, self.weights, self.reach, strict=False)
-        rows = [
+        rows: list[Any] = [
             Row(rank=rank, id=key, name=name, score=score, weight=weight, reach=reach)
             for rank, (key, name, score, weight, reach) in enumerate(columns, 1)
         ]
-        for row, kind in zip(rows, self.kinds or (), strict=False):
-            row["kind"] = kind
+        optional = {"kind": self.kinds, "baseline": self.baselines, "members": self.members}
+        for field, column in optional.items():
+            for row, value in zip(rows, column or (), strict=False):
+                row[field] = value
         return rows
+
+    def head(self, k: int) -> "TopList":
+        return TopList(*(column and column[:k] for column in msgspec.structs.astuple(self)))
+
+    def take(self, places: list[int]) -> "TopList":
+        columns = msgspec.structs.astuple(self)
+        return TopList(*(column and [column[place] for place in places] for column in columns))
+
+    def named(self) -> Iterable[str]:
+        """The ids of all whom it shows."""
+        return [one["id"] for group in self.members for one in group] if self.members else self.ids
+
+    def without(self, ids: set[str]) -> "TopList":
+        """A group goes with any of its members."""
+        if not ids or ids.isdisjoint(self.named()):
+            return self
+        places = range(len(self.ids))
+        return self.take([at for at in places if ids.isdisjoint(self.take([at]).named())])
+
+
+ITEM_LISTS = ("viral_items", "rising")  # the others are of users
 
 
 class Counts(msgspec.Struct, kw_only=True):

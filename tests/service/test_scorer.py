@@ -62,7 +62,8 @@ def test_restarts_change_nothing(tmp_path, seed):
     for model in TEMPORAL_MODELS:
         assert_same(rig.scores(model), by_id(score(events, model=model, top=1000, half_life=120)))
     assert rig.scorer.status.counts.read == 950
-    assert len(rig.stored()) < 40, "small chunks are merged and old ones dropped"
+    journal = [key for key in rig.stored() if not key.startswith(("frame/", "spool/"))]
+    assert len(journal) < 40, "small chunks are merged and old ones dropped"
 
 
 def test_after_a_burst_silence_fades_and_expires_a_live_board(tmp_path):

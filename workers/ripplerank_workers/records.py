@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from ripplerank.rankings import Row
 
-ListName = Literal["viral_users", "viral_items", "susceptible_users"]
+ListName = Literal["viral_users", "viral_items", "susceptible_users", "rising", "suspicious"]
 
 
 class _Scored(Struct, kw_only=True, frozen=True):

@@ -15,6 +15,7 @@ import msgspec
 
 from ripplerank.errors import UnavailableError
 from ripplerank.parameters import DEFAULT_MODEL, LISTS
+from ripplerank.rankings import SIGNALS
 from ripplerank.snapshot import Snapshot
 from ripplerank.times import format_time
 from ripplerank_workers.kafka.cluster import TIMEOUT_SECONDS, Cluster
@@ -50,8 +51,8 @@ class Differ:
 
     def messages(self, snapshot: Snapshot, complete_since: int | None) -> Iterator[Message]:
         model, k = self._settings.model, self._settings.alert_top
-        ranking = snapshot.models[model]
-        for name, top in ranking.lists.items():
+        for name, top in (snapshot.models[model].lists | snapshot.signals.lists).items():
+            ranking = snapshot.ranking(name, model)
             common: dict[str, Any] = {"board": self._name, "list": name, "model": model}
             common |= {"version": snapshot.version, "as_of": format_time(ranking.as_of)}
             common |= {"complete_since": format_time(complete_since)}
@@ -108,7 +109,7 @@ class Differ:
 
     def withdrawal(self) -> Iterator[Message]:
         """Tombstones for everything, when the name is served no more."""
-        yield from (("top", f"{self._name}/{name}", None) for name in LISTS)
+        yield from (("top", f"{self._name}/{name}", None) for name in (*LISTS, *SIGNALS))
         yield from (("scores", key, None) for key in self.scores)
         yield from (("alerts", key, None) for key in self.entered)
 

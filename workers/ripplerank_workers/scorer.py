@@ -1,10 +1,13 @@
 """One board's writer: takes in batches, commits them with their offsets, and publishes rankings.
 
-It has no thread and knows no source. The Kafka worker, the embedded service and replay drive it.
+It runs in its caller's thread and knows no source. The Kafka worker, the embedded service and
+replay drive it.
 """
 
 import logging
 from collections.abc import Callable
+
+import msgspec
 
 from ripplerank import times
 from ripplerank.arrays import numbers
@@ -17,29 +20,29 @@ from ripplerank.events.batch import Batch
 from ripplerank.journal import Journal
 from ripplerank.parameters import TEMPORAL_MODELS, Parameters
 from ripplerank.rankings import MAX_K, Counts
-from ripplerank.snapshot import HEARTBEAT, Ranking, Snapshot, State, Status, board_space, entries
+from ripplerank.snapshot import (
+    HEARTBEAT,
+    HISTORY_STEPS,
+    Ranking,
+    Snapshot,
+    State,
+    Status,
+    board_space,
+    entries,
+)
 from ripplerank.store import Lease, Store
 from ripplerank.times import SECOND
+from ripplerank_workers.budget import Budget
+from ripplerank_workers.desk import Desk
+from ripplerank_workers.hindsight import with_signals
+from ripplerank_workers.history import History
 
 log = logging.getLogger("ripplerank.scorer")
 
-_REFRESH_EVERY = SECOND // 4
 _SLOW_MODEL = "t-mdu"
 _BACKLOG = 1 << 16  # events that may await a commit
 _QUIET = 10 * SECOND
-
-
-class _Budget:
-    """Keeps a recurring job to a share of the time."""
-
-    def __init__(self) -> None:
-        self._began = self._cost = 0
-
-    def allows(self, now: int, share: float) -> bool:
-        return not 0 <= now - self._began < max(_REFRESH_EVERY, self._cost / share)
-
-    def spent(self, began: int, ended: int) -> None:
-        self._began, self._cost = began, ended - began
+_BUSY = 100  # events a second, above which filling in history gives way
 
 
 def take_lease(store: Store, decisions: Decisions, name: str) -> Lease:
@@ -69,6 +72,7 @@ class Scorer:
         *,
         configured: Parameters | None = None,
         now: Callable[[], int] = times.now,
+        history_steps: int = HISTORY_STEPS,
     ) -> None:
         """Load the board. Raises StateError if that cannot be done with these parameters."""
         if configured and configured != spec.parameters:
@@ -79,20 +83,24 @@ class Scorer:
         self._store, self._decisions, self._now = store, decisions, now
         self._catalog = Catalog(version=-1)
         self._erasures_seen = 0
-        self._stale = self._slow_stale = self._urgent = True
-        self._follow_decisions()
-        self.journal = Journal(store, lease, self.engine, store.read_all(lease.space))
+        self._stale = self._slow_stale = self._signals_stale = self._urgent = True
+        erasures, stored = self._follow_decisions(), store.read_all(lease.space)
+        self.journal = journal = Journal(store, lease, self.engine, stored)
+        self.history = History(lease.space, store, self.engine, journal, stored, history_steps)
+        self.history.erase(erasures)
+        self._desk = Desk(spec.name, lease.space, store, self.engine, journal, now)
         self.state = self.journal.state
         self.state.offsets = spec.start | self.state.offsets
         if self.state.commits < spec.seeded:
             self.state.commits, self.state.complete_since = spec.seeded, now()
 
         self._status = Status(state="catching_up", heartbeat=0)
-        self._budget, self._slow_budget = _Budget(), _Budget()
+        self._budget, self._slow_budget, self._signals_budget = Budget(), Budget(), Budget()
         self._counts = Counts()
         self._clock, self._clock_moved = self.engine.clock.read().time, now()
         self._unpublished: int | None = None  # the earliest receipt not yet in a snapshot
         self._delay = self._rate = 0.0
+        self._arrived, self._was_behind = 0, True  # recent events, a backlog aside
         self._unscrubbed = False  # erased events may linger in the store's files
         self._rate_mark = (now(), self.engine.arrivals.read)
 
@@ -102,6 +110,10 @@ class Scorer:
         self._decisions.erase(erasures)
         self._urgent |= bool(erasures)
         self.journal.add(batch)
+        self.history.erase(erasures)
+        self.history.note(batch.events)
+        self._desk.forget()
+        self._arrived += len(batch.events)
         self.state.offsets |= offsets
         self._stale = True
         if len(batch.events) and self._unpublished is None:
@@ -115,16 +127,19 @@ class Scorer:
         self.lease.token, self.lease.commits = renewed.token, commits + 1
         self._urgent = True
 
-    def _follow_decisions(self) -> None:
+    def _follow_decisions(self) -> dict[int, int]:
+        """Gives the erasures that are new."""
         catalog, known = self._decisions.catalog, self._catalog
         if catalog.exclusions != known.exclusions:
             self.engine.exclude(catalog.excluded("user"), catalog.excluded("item"))
             self._urgent = True
         self._catalog = catalog
-        if erasures := self._decisions.erasures[self._erasures_seen :]:
-            self._erasures_seen += len(erasures)
-            self.engine.erase(dict(sorted(erasures)))
+        news = self._decisions.erasures[self._erasures_seen :]
+        if erasures := dict(sorted(news)):
+            self._erasures_seen += len(news)
+            self.engine.erase(erasures)
             self._urgent = True
+        return erasures
 
     def _follow_wall(self, now: int, caught_up: bool) -> None:
         clock, parameters = self.engine.clock, self.spec.parameters
@@ -148,21 +163,50 @@ class Scorer:
         """Refresh and commit if either is due. `durable` commits now, and `closing` does both.
         `eager` refreshes as often as a live board does, for someone who is watching a replay."""
         now = self._now()
-        self._follow_decisions()
+        self.history.erase(self._follow_decisions())
         self._follow_wall(now, state == "live" and lag == 0)
         self._stale |= self._urgent
         self._slow_stale |= self._stale
+        self._signals_stale |= self._stale
+        if self._stale:
+            self._desk.forget()
         turned = closing or state != self._status.state
         behind = state == "catching_up" or (lag or 0) > _BACKLOG
         # Behind a backlog, taking it in matters more than showing each stage of it.
         share = 1 / 20 if behind and not eager else 1 / 3
-        snapshot = None
+        snapshot, everything = None, turned or self._urgent
         if self._slow_stale and (turned or self._budget.allows(now, share)):
-            snapshot = self._refresh(now, share, everything=turned or self._urgent)
+            snapshot = self._refresh(now, share, everything)
+            if snapshot and not (behind or self._was_behind):
+                self.history.witness(self.snapshot, self.engine.clock.read().time)
+            self._was_behind = behind
+        else:
+            everything = turned
+        if self._signals_stale and (snapshot or not self._stale):
+            watched = eager or not behind
+            if everything or (watched and self._signals_budget.allows(now, share / 16)):
+                snapshot = self._refresh_signals(snapshot)
+        if behind:
+            self._arrived = 0
+        elif not closing:
+            quiet = self._arrived < _BUSY * HEARTBEAT / SECOND
+            self.history.work(1 / 4 if quiet else 1 / 20, quiet)
         overdue = not 0 <= now - self._status.heartbeat < HEARTBEAT
         overdue |= lag == 0 and self._status.lag != 0 and not self._stale
-        if snapshot or durable or turned or overdue or self.journal.backlog >= _BACKLOG:
+        overdue |= self.history.has_news or self.journal.backlog >= _BACKLOG
+        if snapshot or durable or turned or overdue:
             self._commit(state, lag, snapshot, closing)
+        self._desk.answer(share if self._stale or behind else 3 / 4)
+
+    def _next_version(self) -> int:
+        return max(self.snapshot.version, self.lease.token) + 1
+
+    def _refresh_signals(self, fresh: Snapshot | None) -> Snapshot:
+        began, models = self._now(), (fresh or self.snapshot).models
+        snapshot = with_signals(self.engine, self._next_version(), models, MAX_K)
+        self._signals_budget.spent(began, self._now())
+        self._signals_stale = False
+        return snapshot
 
     def _refresh(self, now: int, share: float, everything: bool) -> Snapshot | None:
         models = dict(self.snapshot.models)
@@ -188,16 +232,19 @@ class Scorer:
             False,
             None,
         )
-        return Snapshot(max(self.snapshot.version, self.lease.token) + 1, models)
+        return msgspec.structs.replace(self.snapshot, version=self._next_version(), models=models)
 
     def _commit(
         self, state: State, lag: int | None, snapshot: Snapshot | None, closing: bool
     ) -> None:
+        spans = self.journal.spans
         changes, now = self.journal.changes(closing=closing), self._now()
+        self.history.add_to(changes, spans)
         since, read = self._rate_mark
         if now - since >= HEARTBEAT:
             self._rate = (self.engine.arrivals.read - read) * SECOND / (now - since)
             self._rate_mark = (now, self.engine.arrivals.read)
+            self._arrived //= 2
         gap, reach = self.state.complete_since, self.spec.parameters.reach
         status = Status(
             state=state,
@@ -210,6 +257,8 @@ class Scorer:
             rate=round(self._rate, 1),
             delay=self._delay,
             stored_bytes=self.journal.size,
+            timeline=self.history.timeline.revision,
+            erasures=self._status.erasures if self._urgent else self._erasures_seen,
             counts=self._counts,
         )
         published = entries(status, snapshot) if snapshot else entries(status)

@@ -1,6 +1,6 @@
 """How the service is doing: status, boards, probes and metrics."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -9,9 +9,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from pydantic import BaseModel
 
 from ripplerank.catalog import DEFAULT_BOARD, Catalog
+from ripplerank.parameters import TEMPORAL_MODELS
 from ripplerank.snapshot import State, Status
 from ripplerank.times import format_time
-from ripplerank_api.access import BEARER
+from ripplerank_api.access import BEARER, Right
 from ripplerank_api.context import Context
 from ripplerank_api.metrics import BoardMetrics
 from ripplerank_api.reader import View
@@ -30,6 +31,8 @@ class BoardStatus(BaseModel):
     events_per_second: float
     delay_seconds: float
     stored_bytes: int
+    history_steps: int
+    history_pending: int
     counts: dict[str, int | float]
     parameters: dict[str, Any]
 
@@ -41,9 +44,11 @@ class Boards(BaseModel):
 class ServiceStatus(Boards):
     store_reachable: bool
     writable: bool
+    models: list[str]
+    rights: list[Right]  # of whoever asked
 
 
-def _describe(view: View, catalog: Catalog) -> BoardStatus:
+def describe(view: View, catalog: Catalog) -> BoardStatus:
     status = view.status or Status(state="catching_up", heartbeat=0)
     return BoardStatus(
         name=view.spec.name,
@@ -58,6 +63,8 @@ def _describe(view: View, catalog: Catalog) -> BoardStatus:
         events_per_second=status.rate,
         delay_seconds=status.delay,
         stored_bytes=status.stored_bytes,
+        history_steps=len(view.past.times),
+        history_pending=len(view.past.timeline.missing),
         counts=msgspec.structs.asdict(status.counts),
         parameters=view.spec.parameters.describe(),
     )
@@ -72,7 +79,7 @@ def add_routes(router: APIRouter, context: Context) -> None:
     async def boards(request: Request) -> Boards:
         """Every board, with its parameters and its state."""
         context.access.require(request, "read")
-        return Boards(boards=[_describe(view, reader.catalog) for view in reader.views.values()])
+        return Boards(boards=[describe(view, reader.catalog) for view in reader.views.values()])
 
     @router.get("/v1/status", openapi_extra=BEARER)
     async def status(request: Request, board: str | None = None) -> ServiceStatus:
@@ -81,7 +88,11 @@ def add_routes(router: APIRouter, context: Context) -> None:
         if board is not None and not (found := [one for one in found if board in one.served_as]):
             raise HTTPException(404, f"there is no board {board!r}")
         return ServiceStatus(
-            boards=found, store_reachable=not reader.trouble, writable=context.gateway is not None
+            boards=found,
+            store_reachable=not reader.trouble,
+            writable=context.gateway is not None,
+            models=list(TEMPORAL_MODELS),
+            rights=[right for right in get_args(Right) if context.access.allows(request, right)],
         )
 
     @router.get("/healthz")

@@ -1,6 +1,5 @@
-"""The top lists."""
+"""The top lists, now and in the past."""
 
-import hashlib
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,67 +7,93 @@ from fastapi import APIRouter, Query, Request, Response
 from typing_extensions import TypedDict
 
 from ripplerank.catalog import DEFAULT_BOARD
+from ripplerank.exports import as_csv
 from ripplerank.parameters import DEFAULT_MODEL, MODELS
-from ripplerank.rankings import MAX_K, Row
-from ripplerank.snapshot import State
-from ripplerank.times import format_time
-from ripplerank_api.access import BEARER
+from ripplerank.rankings import ITEM_LISTS, MAX_K, flat
+from ripplerank.snapshot import HISTORY_DEPTH
+from ripplerank.times import SECOND, format_time, parse_time
+from ripplerank_api.access import BEARER, Right
+from ripplerank_api.answers import NOT_MODIFIED, cached, respond
 from ripplerank_api.context import Context
+from ripplerank_api.listing import Kind, ListName, Top, Wanted, page
+from ripplerank_api.reader import View
 
-_CACHED_ANSWERS = 256
+Places = Annotated[int, Query(ge=1, le=MAX_K)]
+Model = Annotated[str, Query(json_schema_extra={"enum": list(MODELS)})]
+
+_COLUMNS = ("rank", "id", "name", "score", "weight", "reach", "change")
+_MORE_COLUMNS = {"rising": ("baseline",), "suspicious": ("members",)}
 
 
-class Top(TypedDict):
+class History(TypedDict):
     board: str
-    as_of: str | None
-    version: int
-    model: str
-    state: State
-    stale_seconds: int | None
-    complete_since: str | None
-    note: str | None
-    results: list[Row]
+    step_seconds: float
+    depth: int
+    pending: int  # steps that are still being worked out
+    times: list[str]
+
+
+def right_to(ranking: ListName) -> Right:
+    return "susceptible" if ranking == "susceptible-users" else "read"
+
+
+async def listed(
+    context: Context, view: View, wanted: Wanted, format: str = "json"
+) -> tuple[bytes, str]:
+    catalog = context.reader.catalog
+
+    def make() -> bytes:
+        top = page(view, catalog, wanted)
+        if format == "json":
+            return msgspec.json.encode(top)
+        columns = _COLUMNS + _MORE_COLUMNS.get(wanted.name, ())
+        if wanted.name in ITEM_LISTS:
+            columns += ("kind", "grouped")[: 1 + wanted.group]
+        return as_csv(columns, map(flat, top["results"])).encode()
+
+    return await cached(view, (wanted, format, view.stale_seconds, catalog.version), make)
 
 
 def add_routes(router: APIRouter, context: Context) -> None:
     @router.get(
         "/v1/top/{ranking}",
         response_model=Top,
-        responses={304: {"description": "The list is as `If-None-Match` has it"}},
+        responses=NOT_MODIFIED | {200: {"content": {"text/csv": {}}}},
         openapi_extra=BEARER,
     )
     async def top(
         request: Request,
-        ranking: Literal["viral-users", "viral-items", "susceptible-users"],
-        k: Annotated[int, Query(ge=1, le=MAX_K)] = 10,
-        model: Annotated[str, Query(json_schema_extra={"enum": list(MODELS)})] = DEFAULT_MODEL,
+        ranking: ListName,
+        k: Places = 10,
+        model: Model = DEFAULT_MODEL,
         board: str = DEFAULT_BOARD,
+        offset: Annotated[int, Query(ge=0, le=MAX_K)] = 0,
+        version: Annotated[int | None, Query(description="Page through this snapshot")] = None,
+        at: Annotated[str | None, Query(description="RFC 3339 or Unix time")] = None,
+        kind: Annotated[Kind | None, Query(description="Only items of this kind")] = None,
+        group: Annotated[bool, Query(description="One place for items that spread alike")] = False,
+        trend: Annotated[bool, Query(description="Add each row's recent scores")] = False,
+        format: Literal["json", "csv"] = "json",
     ) -> Response:
-        """The best `k` of a list, from the board's latest snapshot."""
-        context.access.require(request, "susceptible" if ranking == "susceptible-users" else "read")
-        view, status, snapshot = context.reader.published(board)
-        question = (ranking, k, model, stale := view.stale_seconds)
-        if question not in view.answers:
-            found = snapshot.models[view.spec.parameters.temporal_twin(model)]
-            empty = not status.counts.live_instances
-            body = msgspec.json.encode(
-                Top(
-                    board=view.spec.name,
-                    as_of=format_time(found.as_of),
-                    version=snapshot.version,
-                    model=model,
-                    state=status.state,
-                    stale_seconds=stale,
-                    complete_since=format_time(status.complete_since),
-                    note=status.counts.why_empty() if empty else None,
-                    results=found.lists[ranking.replace("-", "_")].rows(k),
-                )
-            )
-            if len(view.answers) >= _CACHED_ANSWERS:
-                view.answers.clear()
-            view.answers[question] = body, f'"{hashlib.blake2b(body, digest_size=12).hexdigest()}"'
-        body, tag = view.answers[question]
-        headers = {"ETag": tag, "Cache-Control": "private, no-cache"}
-        if tag in request.headers.get("if-none-match", ""):
-            return Response(status_code=304, headers=headers)
-        return Response(body, headers=headers, media_type="application/json")
+        """The best `k` of a list, from the board's latest snapshot or from its history."""
+        context.access.require(request, right_to(ranking))
+        view, _, _ = context.reader.published(board)
+        name, time = ranking.replace("-", "_"), None if at is None else parse_time(at)
+        wanted = Wanted(name, model, k, offset, kind, group, trend, time, version)
+        answer = await listed(context, view, wanted, format)
+        if format == "csv":
+            return respond(request, answer, "text/csv", f"{ranking}.csv")
+        return respond(request, answer)
+
+    @router.get("/v1/history", openapi_extra=BEARER)
+    async def history(request: Request, board: str = DEFAULT_BOARD) -> History:
+        """The times for which `at` has rankings, oldest first."""
+        context.access.require(request, "read")
+        view, _, _ = context.reader.published(board)
+        return History(
+            board=view.spec.name,
+            step_seconds=float(view.spec.parameters.step_length / SECOND),
+            depth=HISTORY_DEPTH,
+            pending=len(view.past.timeline.missing),
+            times=[format_time(time) for time in view.past.times],
+        )

@@ -39,8 +39,11 @@ def score(files: tuple[str, ...], as_json: bool, to_csv: bool, **options: Any) -
     if as_json:
         print_json(report)
     elif to_csv:
-        rows = ({"list": name} | row for name in LISTS for row in getattr(report, name))
-        columns = ("list", "rank", "id", "name", "score", "weight", "reach")
+        from ripplerank.rankings import SIGNALS, flat
+
+        lists = (*LISTS, *SIGNALS)
+        rows = ({"list": name} | flat(row) for name in lists for row in getattr(report, name))
+        columns = ("list", "rank", "id", "name", "score", "weight", "reach", "baseline", "members")
         click.echo(as_csv(columns, rows).encode(), nl=False)
     else:
         _print_tables(report)
@@ -55,6 +58,16 @@ def _print_tables(report: "Report") -> None:
             columns = ("rank", "name", "score", "weight", "reach")
             title = f"{name.replace('_', ' ').capitalize()} ({report.model}, {report.as_of})"
             print_table(title, columns, ([row[column] for column in columns] for row in rows))
+    further = {
+        "rising": {"name": "name", "score": "score", "reach": "accounts", "baseline": "usually"},
+        "suspicious": {"name": "group", "score": "score", "weight": "reposts", "reach": "reach"},
+    }
+    for name, headings in further.items():
+        if rows := getattr(report, name):
+            cells = ([row["rank"], *(row[column] for column in headings)] for row in rows)
+            print_table(
+                f"{name.capitalize()} ({report.as_of})", ("rank", *headings.values()), cells
+            )
 
 
 def _summarise(report: "Report") -> None:

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from ripplerank.errors import FencedError, StateLostError
 
+MAIL_KEPT = 256  # messages in a box; older ones make way
+MAIL_SECONDS = 15  # after its last message, a box is thrown away
+
 
 @dataclass
 class Lease:
@@ -52,6 +55,14 @@ class Store(ABC):
     @abstractmethod
     def drop(self, space: str) -> None:
         """Delete a space. Its writer's next commit raises StateLostError."""
+
+    @abstractmethod
+    def send(self, box: str, message: bytes) -> None:
+        """Leave a message for one receiver. It is not durable, and waits only briefly."""
+
+    @abstractmethod
+    def receive(self, box: str, wait: float = 0) -> bytes | None:
+        """Take a box's oldest message, waiting up to so many seconds for one."""
 
     @abstractmethod
     def scrub(self) -> None:

@@ -10,7 +10,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from ripplerank.errors import FencedError, InputError, UnavailableError
-from ripplerank.store import Lease, Store
+from ripplerank.store import MAIL_KEPT, MAIL_SECONDS, Lease, Store
 
 # Tokens are below 2 ** 53, so Lua's floats compare them exactly.
 _ACQUIRE = """#!lua
@@ -100,6 +100,17 @@ class RedisStore(Store):
     def drop(self, space: str) -> None:
         with self.reaching():
             self.client.unlink(self._key(space))
+
+    def send(self, box: str, message: bytes) -> None:
+        key = self._key(box)
+        with self.reaching(), self.client.pipeline() as steps:
+            steps.rpush(key, message).ltrim(key, -MAIL_KEPT, -1).expire(key, MAIL_SECONDS).execute()
+
+    def receive(self, box: str, wait: float = 0) -> bytes | None:
+        key = self._key(box)
+        with self.reaching():
+            found = self.client.blpop(key, wait) if wait else (key, self.client.lpop(key))
+        return found[1] if found else None
 
     def scrub(self) -> None:
         """Old values leave Redis's files at its next rewrite, which is the operator's to set."""

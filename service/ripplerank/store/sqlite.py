@@ -2,6 +2,8 @@
 
 import sqlite3
 import threading
+import time
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 from ripplerank import times
 from ripplerank.decisions import Decisions
 from ripplerank.errors import FencedError, StateError, UnavailableError
-from ripplerank.store import Lease, Store
+from ripplerank.store import MAIL_KEPT, MAIL_SECONDS, Lease, Store
 
 FILE_NAME = "ripplerank.db"
 
@@ -31,6 +33,9 @@ CREATE TABLE IF NOT EXISTS decisions (
 class SqliteStore(Store):
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
+        # Messages stay in memory: whoever asks and whoever answers are in this one process.
+        self._boxes: dict[str, tuple[float, deque[bytes]]] = {}
+        self._mail = threading.Condition()
         try:
             # The susceptible list is nobody else's business.
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -96,6 +101,24 @@ class SqliteStore(Store):
         with self.transaction(writes=True) as db:
             db.execute("DELETE FROM entries WHERE space = ?", (space,))
             db.execute("DELETE FROM spaces WHERE space = ?", (space,))
+
+    def send(self, box: str, message: bytes) -> None:
+        with self._mail:
+            now = time.monotonic()
+            self._boxes = {name: held for name, held in self._boxes.items() if held[0] > now}
+            _, messages = self._boxes.get(box, (0, deque(maxlen=MAIL_KEPT)))
+            messages.append(message)
+            self._boxes[box] = now + MAIL_SECONDS, messages
+            self._mail.notify_all()
+
+    def receive(self, box: str, wait: float = 0) -> bytes | None:
+        with self._mail:
+            if not self._mail.wait_for(lambda: box in self._boxes, wait):
+                return None
+            _, messages = self._boxes[box]
+            if len(messages) == 1:
+                del self._boxes[box]
+            return messages.popleft()
 
     def scrub(self) -> None:
         connection, lock = self._connections[True]
