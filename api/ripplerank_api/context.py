@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 
+from anyio import CapacityLimiter
 from fastapi import HTTPException
 
 from ripplerank.gateway import Gateway
@@ -17,6 +18,8 @@ class Context:
     gateway: Gateway | None
     stopping: threading.Event  # ends the server when it is set
     closing: threading.Event = field(default_factory=threading.Event)  # ends the event streams
+    # Questions to a scorer have threads of their own, so that writes never wait for one.
+    askers: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(16))
 
     def writable(self) -> Gateway:
         if self.gateway is None:

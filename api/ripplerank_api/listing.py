@@ -6,11 +6,13 @@ from typing import Literal, NotRequired, cast
 from fastapi import HTTPException
 from typing_extensions import TypedDict
 
-from ripplerank.catalog import Catalog
+from ripplerank.errors import InputError
 from ripplerank.parameters import DEFAULT_MODEL
 from ripplerank.rankings import ITEM_LISTS, MAX_K, SIGNALS, Named, Row, TopList
 from ripplerank.snapshot import Snapshot, State
 from ripplerank.times import format_time
+from ripplerank_api.communities import ranking_of
+from ripplerank_api.context import Context
 from ripplerank_api.reader import View
 
 ListName = Literal["viral-users", "viral-items", "susceptible-users", "rising", "suspicious"]
@@ -35,6 +37,7 @@ class Top(TypedDict):
     as_of: str | None
     version: int
     model: str
+    community: str | None
     state: State
     stale_seconds: int | None
     complete_since: str | None
@@ -55,23 +58,26 @@ class Wanted:
     trend: bool = False
     at: int | None = None
     version: int | None = None
+    community: str | None = None
 
 
-def page(view: View, catalog: Catalog, wanted: Wanted) -> Top:
+def page(context: Context, view: View, wanted: Wanted) -> Top:
     """This may block on the store."""
     assert view.status
     name, past, parameters = wanted.name, view.past, view.spec.parameters
     model = parameters.temporal_twin(wanted.model)
-    hidden = catalog.excluded("item" if name in ITEM_LISTS else "user")
-    snapshot, is_latest = _snapshot(view, wanted, model)
+    hidden = context.reader.catalog.excluded("item" if name in ITEM_LISTS else "user")
+    snapshot, is_latest = _snapshot(context, view, wanted, model)
     ranking = snapshot.ranking(name, model)
     top, grouped = _selected(snapshot, wanted, model, hidden)
     rows = top.rows(wanted.offset + wanted.k)[wanted.offset :]
 
     began = int(parameters.step_of(ranking.as_of or 0) * parameters.step_length)
-    if earlier := past.up_to(began - 1):
+    earlier = past.up_to(began - 1)
+    # The history holds only the overall top, which does not give a community's past ranks.
+    if compared := earlier and wanted.community is None:
         before = _selected(past.frame(earlier - 1).snapshot, wanted, model, hidden)[0].ids
-    ranks = {id: rank for rank, id in enumerate(before, 1)} if earlier else {}
+    ranks = {id: rank for rank, id in enumerate(before, 1)} if compared else {}
     results = cast(list[Place], rows)
     for place in results:
         place["change"] = ranks[place["id"]] - place["rank"] if place["id"] in ranks else None
@@ -87,21 +93,24 @@ def page(view: View, catalog: Catalog, wanted: Wanted) -> Top:
         as_of=format_time(ranking.as_of),
         version=snapshot.version,
         model=wanted.model,
+        community=wanted.community,
         state=view.status.state,
         stale_seconds=view.stale_seconds,
         complete_since=format_time(view.status.complete_since),
-        compared_with=format_time(past.times[earlier - 1]) if earlier else None,
+        compared_with=format_time(past.times[earlier - 1]) if compared else None,
         note=None if top.ids else _why_empty(view, wanted, ranking.lists.get(name), is_latest),
         total=len(top.ids),
         results=results,
     )
 
 
-def _snapshot(view: View, wanted: Wanted, model: str) -> tuple[Snapshot, bool]:
+def _snapshot(context: Context, view: View, wanted: Wanted, model: str) -> tuple[Snapshot, bool]:
     """The one to answer from, and whether it is the latest."""
     assert view.snapshot
     latest, past, at = view.snapshot, view.past, wanted.at
     if at is not None and at < (latest.models[DEFAULT_MODEL].as_of or 0):
+        if wanted.community is not None:
+            raise InputError("the history is not kept by community: leave out `at` or `community`")
         step_of, count = view.spec.parameters.step_of, past.up_to(at)
         if count and step_of(past.times[count - 1]) >= step_of(at) - 1:
             return past.frame(count - 1).snapshot, False
@@ -110,9 +119,12 @@ def _snapshot(view: View, wanted: Wanted, model: str) -> tuple[Snapshot, bool]:
         begins = f": it begins at {format_time(past.times[0])}" if past.times else ""
         raise HTTPException(404, f"the history holds nothing for that time{begins}")
     if wanted.version in (None, latest.version):
-        view.served.keep(latest, wanted.name, model)
+        if wanted.community is not None:
+            theirs = ranking_of(context, view, wanted.name, model, wanted.community)
+            latest = Snapshot(latest.version, {model: theirs}, theirs, latest.companions)
+        view.served.keep(latest, wanted.name, model, wanted.community)
         return latest, True
-    if kept := view.served.recall(wanted.version or 0, wanted.name, model):
+    if kept := view.served.recall(wanted.version or 0, wanted.name, model, wanted.community):
         return kept, False
     raise HTTPException(410, "that version is no longer kept: begin again at the first page")
 
@@ -150,6 +162,8 @@ def _why_empty(view: View, wanted: Wanted, whole: TopList | None, is_latest: boo
         return "all that it held has been excluded"
     if is_latest and not view.status.counts.live_instances:
         return view.status.counts.why_empty()
+    if wanted.community is not None:
+        return f"this list has nothing from community {wanted.community}"
     if wanted.name in SIGNALS:
         behind = is_latest and view.status.state == "catching_up"
         return (

@@ -10,6 +10,7 @@ from fastapi import HTTPException
 from ripplerank import times
 from ripplerank.catalog import BoardSpec, Catalog
 from ripplerank.errors import RipplerankError
+from ripplerank.fits import COMMUNITIES, REALMS, fit_space
 from ripplerank.snapshot import CATALOG_SPACE, STALE_AFTER, Snapshot, Status, board_space, fetch
 from ripplerank.store import Store
 from ripplerank_api.past import Past
@@ -45,6 +46,7 @@ class Reader:
         self.store = store
         self.trouble: str | None = None  # why the last look at the store failed
         self.changes = 0  # goes up whenever a view is replaced
+        self.fit_versions = {COMMUNITIES: 0, REALMS: 0}  # 0 until one is published
         # One attribute, so that a promotion and the views change together.
         self._seen: tuple[Catalog, dict[str, View]] = (Catalog(), {})
         self._stopping = threading.Event()
@@ -57,6 +59,11 @@ class Reader:
     @property
     def views(self) -> dict[str, View]:
         return self._seen[1]
+
+    @property
+    def versions(self) -> tuple[int, ...]:
+        """Of all that an answer depends on besides its board."""
+        return self.catalog.version, *self.fit_versions.values()
 
     def start(self) -> None:
         self._poll()
@@ -88,6 +95,8 @@ class Reader:
             # A store that was wiped or rolled back has less than this reader does: keep ours.
             if self.store.holder(CATALOG_SPACE) > catalog.version:
                 catalog = fetch(self.store, CATALOG_SPACE, Catalog) or catalog
+            for name in self.fit_versions:
+                self.fit_versions[name] = self.store.holder(fit_space(name))
         except RipplerankError as error:
             trouble = str(error)
         views = {}

@@ -12,11 +12,11 @@ _KEPT = 512  # of about 60 kB each: over two minutes of one live list
 
 class Served:
     def __init__(self) -> None:
-        self._lists: dict[tuple[int, str, str], bytes] = {}
+        self._lists: dict[tuple[int, str, str, str | None], bytes] = {}
         self._lock = threading.Lock()
 
-    def keep(self, snapshot: Snapshot, name: str, model: str) -> None:
-        if (key := (snapshot.version, name, model)) in self._lists:
+    def keep(self, snapshot: Snapshot, name: str, model: str, community: str | None) -> None:
+        if (key := (snapshot.version, name, model, community)) in self._lists:
             return
         whole = snapshot.ranking(name, model)
         one = Ranking(whole.as_of, {name: whole.lists[name]} if name in whole.lists else {})
@@ -27,6 +27,6 @@ class Served:
             if len(self._lists) > _KEPT:
                 del self._lists[next(iter(self._lists))]
 
-    def recall(self, version: int, name: str, model: str) -> Snapshot | None:
-        data = self._lists.get((version, name, model))
+    def recall(self, version: int, name: str, model: str, community: str | None) -> Snapshot | None:
+        data = self._lists.get((version, name, model, community))
         return msgspec.msgpack.decode(data, type=Snapshot) if data else None

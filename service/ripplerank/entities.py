@@ -12,10 +12,12 @@ ROLES: tuple[RoleName, ...] = ("author", "item", "reposter")  # in the order of 
 
 
 class Question(msgspec.Struct, frozen=True):
-    about: Literal["user", "item", "search"]
-    text: str  # an id, an item's key, or part of a name
+    about: Literal["user", "item", "search", "community"]
+    text: str  # an id, an item's key, part of a name, or a community
     trusted: bool  # the asker may read about susceptible users
     reply_to: str = ""
+    ranking: str = ""  # for a community: which list, under which model
+    model: str = ""
 
 
 def question_box(board: str) -> str:
@@ -62,6 +64,15 @@ class Example(TypedDict):
     text: str | None
 
 
+class Share(TypedDict):
+    """The live reposts that come from one community."""
+
+    community: str | None  # null for the accounts that the fit has not placed
+    weight: float
+    share: float
+    accounts: int
+
+
 class Explanation(TypedDict):
     id: str
     name: str
@@ -71,6 +82,7 @@ class Explanation(TypedDict):
     last_seen: str | None
     roles: dict[str, Role]
     spread: list[Edge]
+    spread_by_community: list[Share]
     examples: list[Example]
 
 

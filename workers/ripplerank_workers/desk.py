@@ -8,9 +8,13 @@ import pyarrow.compute as pc
 
 from ripplerank.engine.engine import Engine
 from ripplerank.engine.explain import Explainer
+from ripplerank.engine.membership import Membership
 from ripplerank.entities import Question, question_box
 from ripplerank.events.batch import SCHEMA
+from ripplerank.fits import Members, published_members
 from ripplerank.journal import Journal
+from ripplerank.rankings import TopList
+from ripplerank.snapshot import Ranking
 from ripplerank.store import Store
 from ripplerank.times import SECOND
 from ripplerank_workers.budget import Budget
@@ -35,11 +39,13 @@ class Desk:
         self._box, self._space, self._store = question_box(board), space, store
         self._engine, self._journal, self._now = engine, journal, now
         self._explainer: Explainer | None = None
+        self._members: Members | None = None
+        self._membership: Membership | None = None
         self._budget = Budget(every=0)
 
     def forget(self) -> None:
         """The engine has changed."""
-        self._explainer = None
+        self._explainer = self._membership = None
 
     def answer(self, share: float) -> None:
         """Answer those who are waiting, within a share of the time."""
@@ -48,12 +54,30 @@ class Desk:
             return
         while message := self._store.receive(self._box):
             question = msgspec.json.decode(message, type=Question)
-            explainer = self._explainer = self._explainer or Explainer(self._engine, self._texts)
-            found = getattr(explainer, question.about)(question.text, question.trusted)
-            self._store.send(question.reply_to, msgspec.json.encode(found))
+            self._store.send(question.reply_to, msgspec.json.encode(self._find(question)))
             self._budget.spent(began, self._now())
             if self._now() - began > _SITTING:
                 return
+
+    def _find(self, question: Question) -> object:
+        if question.about == "community":
+            lists: dict[str, TopList] = {}
+            if joined := self._joined():
+                lists[question.ranking] = joined.top(
+                    question.ranking, question.model, question.text
+                )
+            return Ranking(self._engine.clock.read().time, lists)
+        explainer = self._explainer = self._explainer or Explainer(self._engine, self._texts)
+        found = getattr(explainer, question.about)(question.text, question.trusted)
+        if found and question.about != "search" and (joined := self._joined()):
+            found["spread_by_community"] = joined.shares(question.text, question.about == "item")
+        return found
+
+    def _joined(self) -> Membership | None:
+        members = published_members(self._store, self._members)
+        if members is not self._members or not self._membership:
+            self._members, self._membership = members, members and Membership(self._engine, members)
+        return self._membership
 
     def _texts(self, times: dict[str, int]) -> dict[str, str]:
         """The excerpts of these events, from the chunks that span their times."""

@@ -1,16 +1,14 @@
 """Single users and items, and finding them. The scorer is asked, through the store."""
 
-import secrets
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import msgspec
-from anyio import CapacityLimiter
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from typing_extensions import TypedDict
 
 from ripplerank.catalog import DEFAULT_BOARD
-from ripplerank.entities import ROLES, Explanation, Matches, Question, question_box
+from ripplerank.entities import ROLES, Explanation, Matches, Question
 from ripplerank.events.batch import MAX_NAME_BYTES
 from ripplerank.events.items import item_key, kind_of
 from ripplerank.parameters import DEFAULT_MODEL, LISTS
@@ -18,15 +16,15 @@ from ripplerank.times import format_time
 from ripplerank_api import graphml
 from ripplerank_api.access import BEARER
 from ripplerank_api.answers import NOT_MODIFIED, cached, respond
+from ripplerank_api.communities import Interest, Placement, interests_of, placement_of
 from ripplerank_api.context import Context
+from ripplerank_api.questions import ask
 from ripplerank_api.reader import View
 from ripplerank_api.routes.top import Model
 
 Id = Annotated[str, Path(min_length=1, max_length=MAX_NAME_BYTES)]
 Format = Literal["json", "graphml"]
 
-_PATIENCE_SECONDS = 10
-_AT_ONCE = 16  # questions; they have threads of their own, so that writes never wait for one
 _ROUTE: dict[str, Any] = {
     "responses": NOT_MODIFIED | {200: {"content": {graphml.MEDIA_TYPE: {}}}},
     "openapi_extra": BEARER,
@@ -51,23 +49,17 @@ class Entity(Explanation):
     version: int
     withheld: bool  # who reposts what is left out: it needs the right to the susceptible list
     history: EntityHistory
+    community: Placement | None  # users only, as the next is
+    interests: list[Interest]
 
 
 def add_routes(router: APIRouter, context: Context) -> None:
-    reader, threads = context.reader, CapacityLimiter(_AT_ONCE)
-
-    def ask(view: View, question: Question) -> bytes:
-        if view.stale_seconds is None:
-            asked = msgspec.structs.replace(question, reply_to=f"answer:{secrets.token_hex(12)}")
-            reader.store.send(question_box(view.spec.name), msgspec.json.encode(asked))
-            if answer := reader.store.receive(asked.reply_to, _PATIENCE_SECONDS):
-                return answer
-        raise HTTPException(503, f"the scorer of board {view.spec.name} is not answering")
+    reader = context.reader
 
     async def answer(
         view: View, key: tuple[object, ...], make: Callable[[], bytes]
     ) -> tuple[bytes, str]:
-        return await cached(view, (*key, reader.catalog.version), make, threads)
+        return await cached(view, (*key, reader.versions), make, context.askers)
 
     def describe(view: View, question: Question, model: str) -> Entity:
         assert view.snapshot
@@ -80,13 +72,15 @@ def add_routes(router: APIRouter, context: Context) -> None:
             if role in roles:
                 score, rank = view.past.series(name, twin, id, hidden)
                 past |= {str(role): Series(score=score, rank=rank)} if any(rank) else {}
-        live: Explanation | None = msgspec.json.decode(ask(view, question))
+        live: Explanation | None = msgspec.json.decode(ask(context, view, question))
         if id in hidden or not (live or past):
             raise HTTPException(404, f"no {question.about} {id!r} is live or in the history")
         return Entity(
             **(live or _departed(id, kind_of(id) if is_item else "user")),
             board=view.spec.name,
             version=view.snapshot.version,
+            community=None if is_item else placement_of(context, id),
+            interests=[] if is_item else interests_of(context, id),
             withheld=not question.trusted,
             history=EntityHistory(
                 model=model, times=[format_time(time) for time in view.past.times], roles=past
@@ -146,7 +140,9 @@ def add_routes(router: APIRouter, context: Context) -> None:
         context.access.require(request, "read")
         view, _, _ = reader.published(board)
         question = Question("search", q, context.access.allows(request, "susceptible"))
-        return respond(request, await answer(view, (question,), lambda: ask(view, question)))
+        return respond(
+            request, await answer(view, (question,), lambda: ask(context, view, question))
+        )
 
 
 def _departed(id: str, kind: str) -> Explanation:
@@ -159,5 +155,6 @@ def _departed(id: str, kind: str) -> Explanation:
         last_seen=None,
         roles={},
         spread=[],
+        spread_by_community=[],
         examples=[],
     )

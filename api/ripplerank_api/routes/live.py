@@ -12,13 +12,15 @@ from fastapi.responses import StreamingResponse
 
 from ripplerank.catalog import DEFAULT_BOARD
 from ripplerank.errors import RipplerankError
+from ripplerank.fits import COMMUNITIES
 from ripplerank.parameters import DEFAULT_MODEL
 from ripplerank_api.access import BEARER
+from ripplerank_api.communities import require_community
 from ripplerank_api.context import Context
 from ripplerank_api.listing import Kind, ListName, Wanted
 from ripplerank_api.reader import View
 from ripplerank_api.routes.status import describe
-from ripplerank_api.routes.top import Model, Places, listed, right_to
+from ripplerank_api.routes.top import Community, Model, Places, listed, right_to
 
 MAX_CLIENTS = 10_000
 
@@ -85,6 +87,8 @@ def add_routes(router: APIRouter, context: Context) -> None:
                 with suppress(HTTPException, RipplerankError):
                     view, _, snapshot = reader.published(board)
                     id = f"{snapshot.version}-{view.past.timeline.revision}"
+                    if wanted[0].community is not None:
+                        id += f"-{reader.fit_versions[COMMUNITIES]}"
                     if id != last:
                         data = await lists(view, wanted)
                         news += b"event: top\nid: %b\ndata: %b\n\n" % (id.encode(), data)
@@ -105,6 +109,7 @@ def add_routes(router: APIRouter, context: Context) -> None:
         model: Model = DEFAULT_MODEL,
         board: str = DEFAULT_BOARD,
         kind: Kind | None = None,
+        community: Community = None,
         group: bool = False,
         trend: bool = False,
         last_event_id: Annotated[str | None, Header()] = None,
@@ -119,10 +124,20 @@ def add_routes(router: APIRouter, context: Context) -> None:
             view.spec.parameters.temporal_twin(model)
         else:
             reader.published(board)
+        if community is not None:
+            await asyncio.to_thread(require_community, context, community)
         if bell.clients >= MAX_CLIENTS:
             raise HTTPException(503, f"this process already has {MAX_CLIENTS:,} streams")
         wanted = [
-            Wanted(name.replace("-", "_"), model, k, kind=kind, group=group, trend=trend)
+            Wanted(
+                name.replace("-", "_"),
+                model,
+                k,
+                kind=kind,
+                group=group,
+                trend=trend,
+                community=community,
+            )
             for name in dict.fromkeys(names or allowed)
         ]
         return EventStream(events(board, wanted, last_event_id), headers=_HEADERS)

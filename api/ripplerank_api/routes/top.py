@@ -20,6 +20,7 @@ from ripplerank_api.reader import View
 
 Places = Annotated[int, Query(ge=1, le=MAX_K)]
 Model = Annotated[str, Query(json_schema_extra={"enum": list(MODELS)})]
+Community = Annotated[str | None, Query(description="Only this one of `/v1/communities`")]
 
 _COLUMNS = ("rank", "id", "name", "score", "weight", "reach", "change")
 _MORE_COLUMNS = {"rising": ("baseline",), "suspicious": ("members",)}
@@ -40,10 +41,8 @@ def right_to(ranking: ListName) -> Right:
 async def listed(
     context: Context, view: View, wanted: Wanted, format: str = "json"
 ) -> tuple[bytes, str]:
-    catalog = context.reader.catalog
-
     def make() -> bytes:
-        top = page(view, catalog, wanted)
+        top = page(context, view, wanted)
         if format == "json":
             return msgspec.json.encode(top)
         columns = _COLUMNS + _MORE_COLUMNS.get(wanted.name, ())
@@ -51,7 +50,8 @@ async def listed(
             columns += ("kind", "grouped")[: 1 + wanted.group]
         return as_csv(columns, map(flat, top["results"])).encode()
 
-    return await cached(view, (wanted, format, view.stale_seconds, catalog.version), make)
+    key = wanted, format, view.stale_seconds, context.reader.versions
+    return await cached(view, key, make, None if wanted.community is None else context.askers)
 
 
 def add_routes(router: APIRouter, context: Context) -> None:
@@ -71,6 +71,7 @@ def add_routes(router: APIRouter, context: Context) -> None:
         version: Annotated[int | None, Query(description="Page through this snapshot")] = None,
         at: Annotated[str | None, Query(description="RFC 3339 or Unix time")] = None,
         kind: Annotated[Kind | None, Query(description="Only items of this kind")] = None,
+        community: Community = None,
         group: Annotated[bool, Query(description="One place for items that spread alike")] = False,
         trend: Annotated[bool, Query(description="Add each row's recent scores")] = False,
         format: Literal["json", "csv"] = "json",
@@ -79,7 +80,7 @@ def add_routes(router: APIRouter, context: Context) -> None:
         context.access.require(request, right_to(ranking))
         view, _, _ = context.reader.published(board)
         name, time = ranking.replace("-", "_"), None if at is None else parse_time(at)
-        wanted = Wanted(name, model, k, offset, kind, group, trend, time, version)
+        wanted = Wanted(name, model, k, offset, kind, group, trend, time, version, community)
         answer = await listed(context, view, wanted, format)
         if format == "csv":
             return respond(request, answer, "text/csv", f"{ranking}.csv")

@@ -184,15 +184,20 @@ class Engine:
         self._inc = self._inc or scores.of_rates(scores.inc(*self.propagation_ranks()))
         return scores.guard(self._inc) if model == "guarded" else self._inc
 
-    def top(self, model: str, k: int) -> dict[str, TopList]:
-        """The three lists of a model, by name."""
+    def top(
+        self, model: str, k: int, among: Mapping[str, Array] | None = None
+    ) -> dict[str, TopList]:
+        """The three lists of a model, by name; or those in `among`, of the entities it marks."""
         values, scores = self.scores(model), self.settle()
         accounts, vocabulary = self.ledger.accounts, self.ledger.vocabulary
         lists = {}
         for role, name in enumerate(LISTS):
+            if among and name not in among:
+                continue
             is_item = name == "viral_items"
             ids = (vocabulary.keys if is_item else accounts.ids).column()
-            picked, rounded = best(values[role], scores.reach[role], scores.unit, ids, k)
+            ranked = scores.reach[role] * among[name] if among else scores.reach[role]
+            picked, rounded = best(values[role], ranked, scores.unit, ids, k)
             keys = ids.take(picked).to_pylist()
             lists[name] = TopList(
                 ids=keys,

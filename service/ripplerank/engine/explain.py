@@ -132,6 +132,7 @@ class Explainer:
                 if self._scores.reach[role][node]
             },
             spread=[],
+            spread_by_community=[],
             examples=self._examples(posts),
         )
 

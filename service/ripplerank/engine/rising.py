@@ -7,6 +7,7 @@ The windows slide with the clock, so midnight is a moment like any other.
 
 import numpy as np
 
+from ripplerank.arrays import Array
 from ripplerank.engine.activity import uses_of
 from ripplerank.engine.engine import Engine
 from ripplerank.engine.top import best, significant
@@ -21,7 +22,7 @@ _LEAST_GROWTH = 1.5
 _SWING = 0.25  # how far a steady item's count strays from its mean, beyond Poisson noise
 
 
-def rising(engine: Engine, k: int) -> TopList:
+def rising(engine: Engine, k: int, among: Array | bool = True) -> TopList:
     """An item's score is its accounts above its baseline, in standard deviations."""
     scores, vocabulary = engine.settle(), engine.ledger.vocabulary
     clock, size = engine.clock.read().time or 0, len(vocabulary.keys)
@@ -42,7 +43,7 @@ def rising(engine: Engine, k: int) -> TopList:
     busier = now.sum() / max(before.sum(), 1)
     baseline = before * max(1 / (oldest - gap), busier)
     surprise = (now - baseline) / np.sqrt(1 + baseline + (_SWING * baseline) ** 2)
-    risen = (now >= _LEAST_ACCOUNTS) & (now >= _LEAST_GROWTH * baseline)
+    risen = among & (now >= _LEAST_ACCOUNTS) & (now >= _LEAST_GROWTH * baseline)
     picked, rounded = best(surprise, risen, 1.0, vocabulary.keys.column(), k)
     keys = vocabulary.keys.column().take(picked).to_pylist()
     return TopList(

@@ -7,7 +7,6 @@ import io
 import os
 import secrets
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -18,13 +17,12 @@ import pyarrow as pa
 from ripplerank.arrays import numbers
 from ripplerank.errors import InputError
 from ripplerank.events.batch import pack, unpack
-from ripplerank.fits import INFO, USERS
+from ripplerank.fits import ARRAYS, DAMAGE, INFO, USERS
 from ripplerank.models import model_named
 from ripplerank.models.base import Fitted, Info
 from ripplerank.models.stream import Roster
 
-_ITEMS, _ARRAYS = "items.arrow", "arrays.npz"
-_DAMAGE = (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
+_ITEMS = "items.arrow"
 
 
 def to_parts(fitted: Fitted) -> dict[str, bytes]:
@@ -35,7 +33,7 @@ def to_parts(fitted: Fitted) -> dict[str, bytes]:
         INFO: msgspec.json.encode(fitted.info),
         USERS: pack(pa.record_batch(users | {"first_seen": fitted.first_seen})),
         _ITEMS: pack(pa.record_batch(items)),
-        _ARRAYS: arrays.getvalue(),
+        ARRAYS: arrays.getvalue(),
     }
 
 
@@ -49,12 +47,12 @@ def from_parts(parts: Mapping[str, bytes]) -> Fitted:
                 f"{model.format}: fit it again"
             )
         users, items = unpack(parts[USERS]), unpack(parts[_ITEMS])
-        with np.load(io.BytesIO(parts[_ARRAYS]), allow_pickle=False) as arrays:
+        with np.load(io.BytesIO(parts[ARRAYS]), allow_pickle=False) as arrays:
             rosters = (Roster(one["id"], one["name"]) for one in (users, items))
             return model(info, next(rosters), next(rosters), numbers(users[2]), dict(arrays))
     except InputError:
         raise
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError(f"it is damaged, or is no fitted model ({error})") from error
 
 
@@ -75,10 +73,10 @@ def save(fitted: Fitted, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Fitted:
     try:
         with zipfile.ZipFile(path) as archive:
-            return from_parts({name: archive.read(name) for name in (INFO, USERS, _ITEMS, _ARRAYS)})
+            return from_parts({name: archive.read(name) for name in (INFO, USERS, _ITEMS, ARRAYS)})
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from error
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError(f"cannot read {path}: it is damaged, or is no fitted model") from error
