@@ -32,13 +32,14 @@ def test_bags_hold_the_words_of_each_text():
     assert (known.starts.tolist(), known.words.tolist()) == ([0, 2, 2, 2, 3], [1, 1, 0])
 
 
-def test_only_the_stop_words_of_the_languages_present_are_dropped():
-    english = ["The war bill is about the son of the state"] * 20
-    german = ["Der Haushalt ist nicht mit der Steuer fertig"] * 20
-    assert build_corpus(english, np.zeros(20, int)).vocabulary == ["war", "bill", "son", "state"]
-    both = build_corpus(english + german, np.zeros(40, int)).vocabulary
-    assert {"haushalt", "bill"} <= set(both)
-    assert not {"der", "the"} & set(both)
+@pytest.mark.parametrize("germans", [3, 300])
+def test_a_stop_word_goes_by_the_language_of_the_posts_that_hold_it(germans):
+    english = ["The bill will die with the son of the state"] * 1000
+    german = ["Der Haushalt ist nicht die Steuer"] * germans
+    both = build_corpus(english + german, np.zeros(1000 + germans, int)).vocabulary
+    assert both == ["bill", "die", "son", "state", "haushalt", "steuer"]
+    alone = build_corpus(german * 9, np.zeros(9 * germans, int), min_post_words=2).vocabulary
+    assert alone == ["haushalt", "steuer"]
 
 
 def test_filters_repeat_until_nothing_changes():

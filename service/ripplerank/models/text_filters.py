@@ -11,10 +11,9 @@ from ripplerank.arrays import Array
 from ripplerank.errors import InputError
 from ripplerank.models.text import Bags, tokenise, words_in
 
-# A language is in a corpus when this share of the posts has more stop words of it than of any
-# other, and at least this many. All lists at once would drop "war", "son" and "die" from English.
-_LANGUAGE_SHARE = 0.01
+# A post is in the language of which it has the most stop words, if it has at least this many.
 _LANGUAGE_HITS = 3
+_UNLISTED = {"english": ["will", "can", "just"]}  # though its list has "won't" and "can't"
 
 
 class Corpus(NamedTuple):
@@ -76,15 +75,18 @@ def _require(left: Array, reason: str, option: str) -> None:
 
 
 def _stop_words(vocabulary: list[str], holds: sparse.csr_array) -> Array:
-    """Marks the stop words of the languages in which the posts are written."""
+    """Marks each word that is a stop word in the language of most of the posts that hold it.
+    All lists at once would drop "son" and "die" from English."""
     numbers = {word: number for number, word in enumerate(vocabulary)}
     languages = sorted(set(stopwords.languages()))
     lists = np.zeros((len(vocabulary), len(languages)), np.int8)
     for column, language in enumerate(languages):
-        listed = words_in(" ".join(stopwords.get_stopwords(language)))
+        listed = words_in(" ".join(stopwords.get_stopwords(language) + _UNLISTED.get(language, [])))
         lists[[numbers[word] for word in listed if word in numbers], column] = 1
     hits = (holds @ sparse.csr_array(lists)).toarray()
     commonest = np.argsort(-hits.sum(axis=0), kind="stable")  # which wins a tie
-    telling = hits[hits.max(axis=1) >= _LANGUAGE_HITS][:, commonest]
-    posts = np.bincount(commonest[telling.argmax(axis=1)], minlength=len(languages))
-    return np.asarray(lists[:, posts >= _LANGUAGE_SHARE * len(hits)].any(axis=1))
+    telling = np.flatnonzero(hits.max(axis=1) >= _LANGUAGE_HITS)
+    spoken = commonest[hits[telling][:, commonest].argmax(axis=1)]
+    speaks = sparse.csr_array((np.ones(len(telling), np.int32), (telling, spoken)), hits.shape)
+    posts = (holds.T @ speaks).toarray()
+    return np.asarray(2 * (posts * lists).sum(axis=1) > posts.sum(axis=1))
