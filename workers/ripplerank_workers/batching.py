@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import faust
+from aiokafka.consumer import fetcher
 from aiokafka.errors import KafkaError
 from aiokafka.structs import ConsumerRecord, TopicPartition
 from faust.transport.drivers import aiokafka as driver
@@ -21,6 +22,19 @@ log = logging.getLogger("ripplerank.worker")
 
 # Transaction markers leave gaps this small. A larger one may be data that retention has deleted.
 _HARMLESS_GAP = 16
+
+
+class _PlainRecords(fetcher.PartitionRecords):  # type: ignore[misc]
+    """Gives aiokafka's compiled records as they are. Dressing each up costs five times as much."""
+
+    def __iter__(self) -> Any:
+        return self._records_iterator
+
+    def _consumer_record(self, place: Any, record: Any) -> Any:
+        return record
+
+
+fetcher.PartitionRecords = _PlainRecords
 
 
 class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
@@ -93,7 +107,7 @@ class _Consumer(driver.Consumer):  # type: ignore[misc]
         }
 
     def _merge(self, place: Any, records: list[Any]) -> Any:
-        values = [record.value for record in records]
+        values = [record.value or b"" for record in records]
         offsets = [record.offset for record in records]
         stamps = [record.timestamp or 0 for record in records]
         before, end = self._fetched[place.partition], offsets[-1] + 1

@@ -26,6 +26,8 @@ log = logging.getLogger("ripplerank.scorer")
 _QUEUED = 16
 _POLL_SECONDS = 0.03
 _PATIENCE_SECONDS = 2  # for a parcel that should have come, before reading its events ourselves
+_SHORT_GAP = 1 << 19  # messages: a second or two of reading
+_LONG_QUEUE = 1 << 16  # messages that ingest has yet to decode
 
 
 @dataclass
@@ -122,12 +124,14 @@ class Owner:
         """Run until asked to stop. False if the board has been removed."""
         shared, offsets = self._shared, scorer.state.offsets
         follows = self.spec.stop is None
-        self._fill(
-            scorer,
-            shared.cluster.ends("events") if follows else self.spec.stop or {},
-            "catching_up",
-        )
-        state: State = "live" if follows else "finished"
+        goal = shared.cluster.ends("events") if follows else self.spec.stop or {}
+        self._fill(scorer, self._own_share(goal) if follows else goal, "catching_up")
+
+        def state() -> State:
+            if _distance(offsets, goal):
+                return "catching_up"
+            return "live" if follows else "finished"
+
         names = shared.decisions.catalog.names_of(self.spec.name)
         moved: dict[int, float] = {}  # when each partition was last level with its end, or advanced
         while True:
@@ -141,7 +145,7 @@ class Owner:
             names = catalog.names_of(self.spec.name)
 
             for parcel in self._parcels() if follows else self._idle():
-                self._take(scorer, parcel)
+                self._take(scorer, parcel, state())
                 moved[parcel.partition] = time.monotonic()
             overdue = {}
             for partition, end in (shared.ends or {}).items() if follows else ():
@@ -153,12 +157,21 @@ class Owner:
                 ):
                     overdue[partition] = end
             if overdue:
-                self._fill(scorer, overdue, state)
-            scorer.tick(state, self._lag(scorer), closing=closing)
-            publisher.offer(scorer.snapshot, scorer.status.complete_since, names)
+                self._fill(scorer, overdue, state())
+            scorer.tick(state(), self._lag(scorer), closing=closing)
+            if state() != "catching_up":
+                publisher.offer(scorer.snapshot, scorer.status.complete_since, names)
             shared.watchdog.beat(self._label)
             if closing:
                 return True
+
+    def _own_share(self, goal: Offsets) -> Offsets:
+        """How far to read the events topic itself. A long queue before ingest is left to come
+        as parcels, or it would be decoded twice."""
+        forwarded = self._shared.cluster.forwarded()
+        if _distance(forwarded, goal) < _LONG_QUEUE:
+            return goal
+        return {one: min(end, forwarded.get(one, 0)) for one, end in goal.items()}
 
     def _parcels(self) -> list[Parcel]:
         parcels = []
@@ -172,16 +185,17 @@ class Owner:
         self._stopping.wait(0.2)
         return []
 
-    def _take(self, scorer: Scorer, parcel: Parcel) -> None:
+    def _take(self, scorer: Scorer, parcel: Parcel, state: State) -> None:
         if parcel.start > scorer.state.offsets.get(parcel.partition, 0):
-            self._fill(scorer, {parcel.partition: parcel.start}, "live")
+            self._fill(scorer, {parcel.partition: parcel.start}, state)
         needed = scorer.state.offsets.get(parcel.partition, 0)
         if parcel.start <= needed < parcel.end:
             scorer.apply(parcel.batch.from_position(needed), {parcel.partition: parcel.end})
 
     def _fill(self, scorer: Scorer, end: Offsets, state: State) -> None:
         """Read the events topic itself up to `end`, unless asked to stop before that."""
-        self._following = False
+        # Parcels wait for a short gap to be filled. To drop them would open the next one.
+        self._following &= _distance(scorer.state.offsets, end) < _SHORT_GAP
         for parcel in begin_backfill(scorer, self._shared.cluster, end):
             scorer.apply(parcel.batch, {parcel.partition: parcel.end})
             scorer.tick(state, self._lag(scorer))
@@ -192,9 +206,11 @@ class Owner:
 
     def _lag(self, scorer: Scorer) -> int | None:
         ends = self._shared.ends if self.spec.stop is None else self.spec.stop
-        if ends is None:
-            return None
-        return sum(max(0, end - scorer.state.offsets.get(one, 0)) for one, end in ends.items())
+        return None if ends is None else _distance(scorer.state.offsets, ends)
+
+
+def _distance(start: Offsets, end: Offsets) -> int:
+    return sum(max(0, at - start.get(partition, 0)) for partition, at in end.items())
 
 
 class _Interrupted(Exception):

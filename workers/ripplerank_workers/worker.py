@@ -53,7 +53,7 @@ class Boards:
         owners = [owner for owner in self._owners.values() if owner.spec.slot == run.partition]
         for value in run.values if owners else ():
             try:
-                parcel = Parcel.from_bytes(value or b"")
+                parcel = Parcel.from_bytes(value)
             except (ValueError, OSError, pa.ArrowException) as error:
                 log.warning("an unreadable batch is left for its boards to read afresh: %s", error)
                 continue
@@ -133,7 +133,7 @@ class Worker:
                 ssl_context=cluster.ssl_context,
             )
         app = BatchingApp(
-            f"{cluster.prefix}-{group}",
+            cluster.group(group),
             broker=[f"kafka://{server.strip()}" for server in cluster.servers.split(",")],
             broker_credentials=credentials or cluster.ssl_context,
             broker_session_timeout=self._session_seconds,

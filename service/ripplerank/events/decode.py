@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ripplerank.errors import InputError, TooLargeError
 from ripplerank.events.batch import MAX_PAGE_BYTES, Batch, Refusal
@@ -27,7 +28,7 @@ _decode_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 
 
 def decode_messages(
-    values: Sequence[bytes | None], offsets: Iterable[int], received: Iterable[int]
+    values: Sequence[bytes | None], offsets: ArrayLike, received: ArrayLike
 ) -> Batch:
     """Decode Kafka messages, each of which holds JSON in any format and layout. Never raises."""
     texts = [_unfolded(value) if value and 10 in value else value or b"" for value in values]

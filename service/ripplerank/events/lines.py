@@ -1,10 +1,11 @@
 """A block of text lines that remembers where each one came from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ripplerank.arrays import Array
 
@@ -23,7 +24,7 @@ class Lines:
         return cls(data, ends, np.arange(first, first + len(ends)), np.full(len(ends), received))
 
     @classmethod
-    def of(cls, texts: Sequence[bytes], positions: Iterable[int], received: Iterable[int]) -> Self:
+    def of(cls, texts: Sequence[bytes], positions: ArrayLike, received: ArrayLike) -> Self:
         """One or more lines from each text, all of them at that text's position."""
         data = b"\n".join([*texts, b""])
         ends = _line_feeds(data)
@@ -31,8 +32,8 @@ class Lines:
         return cls(
             data,
             ends,
-            np.fromiter(positions, np.int64, len(texts)).repeat(repeats),
-            np.fromiter(received, np.int64, len(texts)).repeat(repeats),
+            np.asarray(positions, np.int64).repeat(repeats),
+            np.asarray(received, np.int64).repeat(repeats),
         )
 
     def __len__(self) -> int:

@@ -87,7 +87,7 @@ def _run(partition: int, start: int, end: int, found: dict[int, list[Any]]) -> R
     messages = found.get(partition, [])
     while messages and messages[-1].offset() >= end:
         messages.pop()
-    values, offsets = [one.value() for one in messages], [one.offset() for one in messages]
+    values, offsets = [one.value() or b"" for one in messages], [one.offset() for one in messages]
     return Run(partition, start, end, values, offsets, [one.timestamp()[1] for one in messages])
 
 

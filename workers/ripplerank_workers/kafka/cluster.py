@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from confluent_kafka import (
+    ConsumerGroupTopicPartitions,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -80,6 +81,9 @@ class Cluster:
 
     def topic(self, role: str) -> str:
         return (role == "events" and self.events_topic) or f"{self.prefix}.{role}"
+
+    def group(self, name: str) -> str:
+        return f"{self.prefix}-{name}"
 
     @property
     def ssl_context(self) -> ssl.SSLContext | None:
@@ -226,6 +230,16 @@ class Cluster:
             IsolationLevel.READ_UNCOMMITTED if open_transactions else IsolationLevel.READ_COMMITTED
         )
         return self._offsets(role, OffsetSpec.latest(), level)
+
+    def forwarded(self) -> Offsets:
+        """How far ingest has come in the events topic, for the partitions that it has begun."""
+        asked = [ConsumerGroupTopicPartitions(self.group("ingest"))]
+        with self.reaching():
+            [found] = self.admin.list_consumer_group_offsets(
+                asked, request_timeout=TIMEOUT_SECONDS
+            ).values()
+            places = found.result().topic_partitions
+        return {one.partition: one.offset for one in places if one.topic == self.topic("events")}
 
     def offsets_at(self, instant: int) -> Offsets:
         """The first events received at or after this time."""

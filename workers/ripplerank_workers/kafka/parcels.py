@@ -26,7 +26,7 @@ class Run(NamedTuple):
     partition: int
     start: int
     end: int
-    values: Sequence[bytes | None]
+    values: Sequence[bytes]
     offsets: Sequence[int]
     timestamps: Sequence[int]  # in milliseconds
 
@@ -63,7 +63,7 @@ class Parcel:
 
 def parcels_of(run: Run) -> Iterator[Parcel]:
     """Decode a run, in pieces of a few megabytes."""
-    sizes = np.fromiter((len(value or b"") for value in run.values), np.int64, len(run.values))
+    sizes = np.fromiter(map(len, run.values), np.int64, len(run.values))
     cuts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // _RAW_BYTES)) + 1
     received: Array = np.array(run.timestamps, np.int64) * 1000
     received[received <= 0] = times.now()  # a producer may leave the timestamp out
