@@ -20,7 +20,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# PARTS chooses some, as in `make bench PARTS="files rest"`.
+# PARTS chooses some, as in `make bench PARTS="files live"`.
 bench: $(VENV)/.dev
 	$(BIN)/python -m tests.support.fetch
 	$(BIN)/python -m loadtest.bench $(PARTS)

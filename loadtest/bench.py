@@ -7,6 +7,7 @@ results replace its earlier ones, and the tables and the chart are made of all t
 """
 
 import argparse
+import compileall
 import json
 import tempfile
 from contextlib import ExitStack
@@ -14,6 +15,7 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
+from loadtest import report
 from loadtest.contestants import HOME
 from tests.support.servers import Kafka, Redis
 from tests.support.stack import Stack
@@ -52,11 +54,15 @@ def main():
     if unknown := set(chosen) - {*PARTS, "report"}:
         parser.error(f"there is no part {unknown.pop()}")
     HOME.mkdir(parents=True, exist_ok=True)
+    # As an installed package has it, and the peers do, even where Python is told to write none.
+    for package in ("service", "workers", "api", "cli"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     for part in [part for part in chosen if part != "report"]:
         with Servers() as servers:
             found = import_module(f"loadtest.parts.{part}").measure(servers)
         (HOME / f"{part}.json").write_text(json.dumps(found))
         print(part, json.dumps(found), flush=True)
+    report.write()
 
 
 if __name__ == "__main__":

@@ -5,10 +5,8 @@ import time
 from loadtest.cases import Case
 from loadtest.contestants import Timing, command_of, race, usage_of
 
-PEERS = {
-    "sample": ("bytewax", "zincrby", "pathway", "quix", "flink", "faust"),
-    "thesis month": ("bytewax", "flink", "pathway", "zincrby"),
-}
+# The likeliest to be fastest go first, so that the others can be stopped early.
+PYTHON_PEERS = ("pathway", "bytewax", "zincrby", "quix", "faust")
 
 
 def drained(stack, api, case):
@@ -30,7 +28,7 @@ def drained(stack, api, case):
 
 def measure(servers):
     results = {}
-    for name, peers in PEERS.items():
+    for name in ("sample", "thesis month"):
         case, runs, restarts = Case(name), [], []
         print(f"{name}: {case.known['events']:,} events", flush=True)
         for _ in range(3):
@@ -47,8 +45,7 @@ def measure(servers):
         results[name] = {"ripplerank": Timing.median(runs), "restart": Timing.median(restarts)}
         print(f"  {results[name]}", flush=True)
         source = f"{servers.kafka.address}/{stack.prefix}.events"
-        entrants = {peer: [*command_of(peer), source, *case.peer_arguments] for peer in peers}
-        results[name] |= race(
-            entrants, case, servers.redis, 1 if name == "sample" else 3, full=True
-        )
+        for peers in (PYTHON_PEERS, ["flink"]):
+            entrants = {peer: [*command_of(peer), source, *case.peer_arguments] for peer in peers}
+            results[name] |= race(entrants, case, servers.redis, 3, full=name == "sample")
     return results

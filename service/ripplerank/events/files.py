@@ -22,6 +22,7 @@ MAX_REFUSED_IN_A_ROW = 100_000
 
 _THREADS = min(4, os.cpu_count() or 1)
 _BLOCKS_AHEAD = 16  # enough to keep decoding while the engine is being loaded
+_SMALL = 1 << 14  # events, below which a batch's fixed costs show
 
 
 def read_files(
@@ -64,7 +65,7 @@ def _from_source(job: Job, source: str) -> Batch:
 
 def _ahead(jobs: Generator[Job, None, None]) -> Iterator[Batch]:
     """Runs a few jobs ahead. They are fetched on a thread of their own, so that a finished batch
-    never waits for a pipe that has gone quiet."""
+    never waits for a pipe that has gone quiet. Small batches that are ready together are joined."""
     futures: Queue[Future[Batch] | BaseException | None] = Queue(_BLOCKS_AHEAD)
     pool = ThreadPoolExecutor(_THREADS, "decode")
 
@@ -78,12 +79,21 @@ def _ahead(jobs: Generator[Job, None, None]) -> Iterator[Batch]:
         finally:
             jobs.close()
 
+    def is_ready() -> bool:
+        head = None if futures.empty() else futures.queue[0]
+        return isinstance(head, Future) and head.done() and not head.exception()
+
     threading.Thread(target=fetch, name="read", daemon=True).start()
     try:
+        held: list[Batch] = []
         while (future := futures.get()) is not None:
             if isinstance(future, BaseException):
                 raise future
-            yield future.result()
+            held.append(future.result())
+            small = sum(len(one.events) + len(one.refused) for one in held) < _SMALL
+            if not (small and len(held) < _BLOCKS_AHEAD and is_ready()):
+                yield Batch.join(held)
+                held = []
     finally:
         pool.shutdown(cancel_futures=True)
         with suppress(Empty):
