@@ -7,7 +7,10 @@ import tempfile
 import faust
 import job
 import orjson
+from faust.transport.producer import ProducerBuffer
 
+# At its default of 100 changelog records, the agent spends most of its time asleep.
+ProducerBuffer.max_messages = 50_000
 app = faust.App(
     f"faust{os.getpid()}",
     broker=f"kafka://{job.SERVERS}",
