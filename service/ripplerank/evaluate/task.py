@@ -29,6 +29,7 @@ class Plot(msgspec.Struct, frozen=True):
 class Findings(msgspec.Struct, frozen=True):
     tables: list[Table]
     plots: list[Plot] = []
+    details: list[Table] = []  # too long or too wide for a terminal
 
 
 @dataclass

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ripplerank.arrays import Array, Column
-from ripplerank.events.batch import SCHEMA, Batch, Kind
+from ripplerank.events.batch import Batch, Kind
+from ripplerank.models.synthetic import batch_of
 from ripplerank.times import DAY
 
 STEPS = 10  # of a day each, which is md's default threshold
@@ -51,7 +52,7 @@ def plant(users: int, items: int, width: float, seed: int) -> Planted:
 
     posts = {
         "kind": np.full(len(user), Kind.POST, np.int8),
-        "id": _names("", np.arange(len(user))),
+        "id": np.arange(len(user)),
         "time": _START + step_of * DAY,
         "user": _names("user", user),
         "items": pa.ListArray.from_arrays(np.arange(len(user) + 1), _names("#item", item_of)),
@@ -63,7 +64,7 @@ def plant(users: int, items: int, width: float, seed: int) -> Planted:
         "author": _names("user", followee),
     }
     return Planted(
-        Batch.join([_batch(follows), _batch(posts)]),
+        Batch.join([batch_of(follows), batch_of(posts)]),
         _names("#item", viral_items).to_pylist(),
         _names("user", viral_users).to_pylist(),
         _names("user", susceptible).to_pylist(),
@@ -90,10 +91,3 @@ def _scores(
 
 def _names(prefix: str, numbers: Array) -> Column:
     return pc.binary_join_element_wise(prefix, pa.array(numbers).cast(pa.string()), "")
-
-
-def _batch(columns: dict[str, Column]) -> Batch:
-    size = len(columns["time"])
-    columns = columns | {"received": columns["time"], "position": np.arange(size)}
-    filled = [columns.get(one.name, pa.nulls(size, one.type)) for one in SCHEMA]
-    return Batch(pa.record_batch(filled, schema=SCHEMA))
