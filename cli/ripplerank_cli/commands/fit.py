@@ -15,6 +15,7 @@ from ripplerank_cli import deployment, fitting, inputs, settings
 from ripplerank_cli.output import json_option, print_json
 
 if TYPE_CHECKING:
+    from ripplerank.catalog import Offsets
     from ripplerank.events.batch import Batch
     from ripplerank.models.base import Fitted
     from ripplerank.models.loading import Selection
@@ -91,7 +92,7 @@ def _fit_once(model: "type[Fitted]", options: dict[str, Any]) -> "Fitted":
             place = stack.enter_context(deployment.opened(options))
         selection = _selection(options, place)
         if files:
-            batches = inputs.read(files, options)
+            batches = list(inputs.read(files, options))
         else:
             assert place and place.cluster
             batches = _topic(place.cluster, selection)
@@ -120,19 +121,31 @@ def _selection(options: dict[str, Any], place: deployment.Deployment | None) -> 
     )
 
 
-def _topic(cluster: "Cluster", selection: "Selection") -> Iterator["Batch"]:
-    """From the first message that can hold a wanted event, to the end: a delete may come late."""
-    from ripplerank_workers.kafka.backfill import Backfill
+def _topic(cluster: "Cluster", selection: "Selection") -> list["Batch"]:
+    """All from the first message that can hold a wanted event, for a delete may come late, and
+    of those before it only what the rest needs."""
+    from ripplerank.models.loading import background
 
     since = selection.since
     if selection.window:
         since = max(since, min(selection.until, times.now()) - selection.window)
     start = cluster.offsets_at(since - _EARLIEST_RECEIPT) if since > _EARLIEST_RECEIPT else {}
-    end = cluster.ends("events")
+    wanted = list(_messages(cluster, start, cluster.ends("events"), "reading the topic"))
+    earlier = _messages(cluster, {}, start, "looking for earlier follows and posts")
+    return [*background(earlier, wanted), *wanted]
+
+
+def _messages(
+    cluster: "Cluster", start: "Offsets", end: "Offsets", stage: str
+) -> Iterator["Batch"]:
+    from ripplerank_workers.kafka.backfill import Backfill
+
+    backfill = Backfill(cluster, start, end)
+    start = start | backfill.skipped
     total, done = sum(at - start.get(partition, 0) for partition, at in end.items()), 0
     with fitting.progress_bar() as progress:
-        for parcel in Backfill(cluster, start, end):
-            progress("reading the topic", done := done + parcel.end - parcel.start, total)
+        for parcel in backfill:
+            progress(stage, done := done + parcel.end - parcel.start, total)
             yield parcel.batch
 
 

@@ -1,6 +1,6 @@
 """From batches to a `Stream`, by the rules of the live scores with no retention."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from ripplerank.arrays import Array, Column, numbers, present
 from ripplerank.engine.accounts import Accounts
 from ripplerank.engine.clock import Clock, Reading
 from ripplerank.engine.erasures import Erasures, erasures_in
-from ripplerank.engine.names import Names
+from ripplerank.engine.names import Names, fingerprints
 from ripplerank.engine.vocabulary import Vocabulary
 from ripplerank.errors import InputError
 from ripplerank.events.batch import Batch, Events, Kind, select
@@ -100,6 +100,16 @@ def load_stream(batches: Iterable[Batch], selection: Selection | None = None) ->
         },
         follows=_spells(number[user[links]], number[given[links]], time[links], kind[links]),
     )
+
+
+def background(earlier: Iterable[Batch], wanted: list[Batch]) -> Iterator[Batch]:
+    """What `wanted` needs of earlier events: follows, handles, and the posts that it reposts."""
+    posts = (fingerprints(batch.events["of"].drop_null()) for batch in wanted)
+    reposted = np.unique(np.concatenate([np.zeros(1, np.uint64), *posts]))
+    for batch in earlier:
+        kind, ids = numbers(batch.events["kind"]), fingerprints(batch.events["id"].fill_null(""))
+        needed = reposted[np.searchsorted(reposted, ids, "right") - 1] == ids
+        yield Batch(select(batch.events, needed | (kind >= Kind.NAME)))
 
 
 def _join(events: Events, kind: Array) -> tuple[Array, Array, Array]:
