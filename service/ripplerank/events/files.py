@@ -9,6 +9,7 @@ from functools import partial
 from queue import Empty, Queue
 
 import msgspec
+import pyarrow as pa
 
 from ripplerank.errors import InputError
 from ripplerank.events.batch import Batch
@@ -96,6 +97,7 @@ def _ahead(jobs: Generator[Job, None, None]) -> Iterator[Batch]:
                 held = []
     finally:
         pool.shutdown(cancel_futures=True)
+        pa.default_memory_pool().release_unused()  # scoring comes next, and is the peak
         with suppress(Empty):
             while True:
                 futures.get_nowait()
