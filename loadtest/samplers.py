@@ -101,14 +101,20 @@ def hdp(bench):
 
 
 def v2s(bench):
-    options, steps = V2SOptions(), []
-    for users in (100, 2_200, 22_000):  # the first only compiles
+    """The optimiser alone, from the generator's observations to the scores."""
+    options = V2SOptions()
+
+    def fit(seen, form):
+        steps, began = [], time.perf_counter()
+        Loss(seen, options, form).minimum(options.iterations, lambda *step: steps.append(step))
+        return len(steps), time.perf_counter() - began
+
+    fit(TopicalNetwork(100, 20, 0.1, seed=0).observations, "bernoulli")  # compiles
+    for users in (2_200, 22_000):
         seen = TopicalNetwork(users, 100, 0.1, seed=0).observations
-        began = time.perf_counter()
-        loss = Loss(seen, options, "bernoulli")
-        loss.minimum(options.iterations, lambda stage, done, total: steps.append(done))
-        took = time.perf_counter() - began
-        print(f"V2S_B, 100 topics: {len(seen):,} observations, {steps[-1]} steps, {took:.1f} s")
+        for name, form in (("V2S_B", "bernoulli"), ("V2S_F", "squared")):
+            steps, took = fit(seen, form)
+            print(f"{name}, 100 topics: {len(seen):,} observations, {steps} steps, {took:.1f} s")
 
 
 def predict(bench):

@@ -104,6 +104,12 @@ def test_it_finds_the_same_from_events_and_text():
         _, viral, susceptible = fitted.about_topic(number, 3)
         assert viral.rows[0][2].id in truth["viral_users"][tag]
         assert {row[2].id for row in susceptible.rows} <= set(truth["susceptible_users"][tag])
+        ordered = [row[3:] for row in fitted.about_topic(number, 150)[2].rows]
+        assert ordered == sorted(ordered, reverse=True)
+
+    fitted.arrays["susceptibility"][:] = 1
+    rates = [row[4] for row in fitted.about_topic(1, 150)[2].rows]
+    assert rates == sorted(rates, reverse=True) and 1 >= rates[0] > rates[-1]
 
     task = task_named("v2s")
     [table] = task.run(Trial(list(batches_of(events))), task.options(topics=5)).tables

@@ -162,23 +162,17 @@ def _reseat(chain: Chain, work: _Work, label: int, begin: int, used: int, token:
     if not chain.table_sizes[old]:
         _count_table(chain, work, chain.table_topics[old], -1)
 
-    weights = work.weights[: work.tables[1] + 1]
-    _weigh_topics(chain, work.gamma, weights)
-    weigh_block(weights, counts, totals, word, work.prior)
     mass, vacant = len(counts) * work.prior, used
     for table in range(used):
         size, topic = chain.table_sizes[begin + table], chain.table_topics[begin + table]
         work.seats[table] = size * (counts[word[0], topic] + work.prior) / (totals[topic] + mass)
         vacant = vacant if size else table
-    anywhere = 0.0
-    for topic in range(len(weights)):
-        anywhere += weights[topic]
-    work.seats[used] = work.alpha * anywhere / (work.tables[0] + work.gamma)
+    work.seats[used] = work.alpha * _at_new_table(chain, work, counts, totals, word[0])
 
     table = draw(work.seats[: used + 1], chain.state)
     if table == used:
         table = vacant
-        chain.table_topics[begin + table] = draw(weights, chain.state)
+        chain.table_topics[begin + table] = _draw_topic(chain, work, counts, totals, word)
         _count_table(chain, work, chain.table_topics[begin + table], 1)
     chain.table[token] = table
     chain.table_sizes[begin + table] += 1
@@ -195,23 +189,33 @@ def _retopic(chain: Chain, work: _Work, label: int, table: int, first: int, end:
     block = work.block[:size]
     count_block(counts, totals, block, chain.table_topics[table], -1)
     _count_table(chain, work, chain.table_topics[table], -1)
-    weights = work.weights[: work.tables[1] + 1]
-    _weigh_topics(chain, work.gamma, weights)
-    weigh_block(weights, counts, totals, block, work.prior)
-    chain.table_topics[table] = draw(weights, chain.state)
+    chain.table_topics[table] = _draw_topic(chain, work, counts, totals, block)
     _count_table(chain, work, chain.table_topics[table], 1)
     count_block(counts, totals, block, chain.table_topics[table], 1)
 
 
 @inlined
-def _weigh_topics(chain: Chain, gamma: float, weights: Array) -> None:
-    """Tables for a topic in use. The others have no words, so all are alike and share gamma."""
-    unused = 0
+def _at_new_table(chain: Chain, work: _Work, counts: Array, totals: Array, word: int) -> float:
+    """Eq. 4, in one pass: most tokens join a table, and never need each topic's own weight."""
+    mass, chance, room = len(counts) * work.prior, 0.0, False
+    for topic in range(min(work.tables[1] + 1, len(totals))):
+        tables = chain.topic_tables[topic]
+        chance += tables * (counts[word, topic] + work.prior) / (totals[topic] + mass)
+        room |= tables == 0
+    return float((chance + room * work.gamma / len(counts)) / (work.tables[0] + work.gamma))
+
+
+@inlined
+def _draw_topic(chain: Chain, work: _Work, counts: Array, totals: Array, block: Array) -> int:
+    """A topic in use weighs its tables. The others have no words, so are alike and share gamma."""
+    weights, unused = work.weights[: work.tables[1] + 1], 0
     for topic in range(len(weights)):
         unused += chain.topic_tables[topic] == 0
-    fresh = gamma / max(unused, 1)
+    fresh = work.gamma / max(unused, 1)
     for topic in range(len(weights)):
         weights[topic] = chain.topic_tables[topic] if chain.topic_tables[topic] else fresh
+    weigh_block(weights, counts, totals, block, work.prior)
+    return draw(weights, chain.state)
 
 
 @inlined

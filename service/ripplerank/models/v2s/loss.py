@@ -38,12 +38,12 @@ class Loss:
         self._row = self._free // seen.topic_count
 
         by_author = seen.by_author(seen.reposts)
-        reposts = np.vstack([by_author, by_author.sum(axis=0), seen.by_reader(seen.reposted)])
-        self._target = proportions(reposts).ravel()[self._free]  # eqs. 5.5, 5.3 and 5.7
+        self.reposts = np.vstack([by_author, by_author.sum(axis=0), seen.by_reader(seen.reposted)])
+        self._target = proportions(self.reposts).ravel()[self._free]  # eqs. 5.5, 5.3 and 5.7
         is_topic = self._row == people
         self._size = np.where(is_topic, options.topic_size, options.user_size)
         self._shape = np.where(is_topic, options.topic_shape, options.user_shape)
-        self._shape *= reposts.sum(axis=1)[self._row] > 0
+        self._shape *= self.reposts.sum(axis=1)[self._row] > 0
 
         # Parts end between readers, so no two threads write the same reader's gradient.
         parts = min(len(seen) // _PART + 1, _MOST_PARTS)

@@ -16,7 +16,7 @@ from ripplerank.models.topics.learning import corpus_of, learn_topics
 from ripplerank.models.topics.topics import Topics, places
 from ripplerank.models.v2s import rankings
 from ripplerank.models.v2s.loss import Loss
-from ripplerank.models.v2s.observations import Observations, observe
+from ripplerank.models.v2s.observations import Observations, observe, ratio
 from ripplerank.models.v2s.options import V2SOptions
 
 _USERS_IN_SUMMARY = 3  # for each topic; `about_topic` gives any number
@@ -51,7 +51,7 @@ class V2S(Topical):
         loss = Loss(seen, options, options.loss)
         factors, exposure = loss.minimum(options.iterations, progress), loss.split(loss.exposure)
         authors, readers = rankings.rankable(seen, options.min_topic_posts)
-        typical, _ = rankings.means(factors, exposure)
+        (typical, _), reposts = rankings.means(factors, exposure), loss.split(loss.reposts)
         counts = [len(seen), np.count_nonzero(seen.reposted), np.count_nonzero(stream.is_repost)]
         return {
             **topics.arrays(),
@@ -61,6 +61,8 @@ class V2S(Topical):
             "susceptibility": factors.reader.astype(np.float32),
             "ranked_virality": authors,
             "ranked_susceptibility": readers,
+            "rate_virality": ratio(reposts.author, exposure.author).astype(np.float32),
+            "rate_susceptibility": ratio(reposts.reader, exposure.reader).astype(np.float32),
             "typical_virality": typical,
             "topic_scores": factors.topic,
             "topic_virality": rankings.topic_virality(factors, exposure),
@@ -95,25 +97,29 @@ class V2S(Topical):
         for topic in topics:
             scores = self.arrays[score][:, topic]
             ranked = self.arrays[f"ranked_{score}"][:, topic] & self.shown_users[people]
+            rates = self.arrays[f"rate_{score}"][:, topic]
             rows += [
-                [*self._topic_cells(topic), self.user(people[one]), float(scores[one])]
-                for one in best(scores, ranked & (scores > 0), top)
+                [*self._topic_cells(topic), self.user(people[one]), *_floats(one, scores, rates)]
+                for one in _best(scores, rates, ranked & (scores > 0), top)
             ]
         note = (
             f"Nobody has {self.options.min_topic_posts} posts on these topics, written or read, "
             "and a repost: lower --min-topic-posts or --topics."
         )
-        title, columns = f"{_SCORES[score]} users by topic", ["topic", "top words", "user", score]
+        title = f"{_SCORES[score]} users by topic"
+        columns = ["topic", "top words", "user", score, "repost rate"]
         return Table(title, columns, rows, "" if rows else note, score == "susceptibility")
 
     def _about_user(self, user: int) -> list[Table]:
         [place], tables = places(self.arrays["people"], np.array([user])), []
         for score, title in _SCORES.items() if place >= 0 else ():
             scores, ranked = self.arrays[score][place], self.arrays[f"ranked_{score}"][place]
+            rates = self.arrays[f"rate_{score}"][place]
             rows: list[list[Cell]] = [
-                [*self._topic_cells(one), float(scores[one])] for one in best(scores, ranked, 10)
+                [*self._topic_cells(one), *_floats(one, scores, rates)]
+                for one in _best(scores, rates, ranked, 10)
             ]
-            columns = ["topic", "top words", score]
+            columns = ["topic", "top words", score, "repost rate"]
             tables.append(Table(f"{title} about", columns, rows, "", score == "susceptibility"))
         return [table for table in tables if table.rows]
 
@@ -125,6 +131,15 @@ class V2S(Topical):
             virality = np.where(np.isnan(own), virality, own)
         appeal = shares * virality * self.arrays["topic_scores"]
         return np.asarray(self.arrays["susceptibility"][places(people, readers)] @ appeal)
+
+
+def _best(scores: Array, rates: Array, eligible: Array, top: int) -> list[int]:
+    """Many scores stop at their bound of 1, so the observed rate of reposts breaks ties."""
+    return best(np.argsort(np.lexsort((rates, scores))), eligible, top)
+
+
+def _floats(place: int, *columns: Array) -> list[float]:
+    return [float(column[place]) for column in columns]
 
 
 MODEL = V2S
