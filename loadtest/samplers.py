@@ -101,20 +101,16 @@ def hdp(bench):
 
 
 def v2s(bench):
-    """The optimiser alone, from the generator's observations to the scores."""
-    options = V2SOptions()
-
-    def fit(seen, form):
-        steps, began = [], time.perf_counter()
-        Loss(seen, options, form).minimum(options.iterations, lambda *step: steps.append(step))
-        return len(steps), time.perf_counter() - began
-
-    fit(TopicalNetwork(100, 20, 0.1, seed=0).observations, "bernoulli")  # compiles
+    """V2S_B, the default and the slower form, from the generator's observations to the scores."""
+    options, steps = V2SOptions(), []
+    Loss(TopicalNetwork(100, 20, 0.1, seed=0).observations, options, "bernoulli").minimum(1)
     for users in (2_200, 22_000):
         seen = TopicalNetwork(users, 100, 0.1, seed=0).observations
-        for name, form in (("V2S_B", "bernoulli"), ("V2S_F", "squared")):
-            steps, took = fit(seen, form)
-            print(f"{name}, 100 topics: {len(seen):,} observations, {steps} steps, {took:.1f} s")
+        began, cpu = time.perf_counter(), time.process_time()
+        loss = Loss(seen, options, "bernoulli")
+        loss.minimum(options.iterations, lambda stage, done, total: steps.append(done))
+        took = f"{time.perf_counter() - began:.1f} s ({time.process_time() - cpu:.1f} of CPU)"
+        print(f"V2S_B, 100 topics: {len(seen):,} observations, {steps[-1]} steps, {took}")
 
 
 def predict(bench):

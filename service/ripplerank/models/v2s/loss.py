@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize
+from threadpoolctl import threadpool_limits
 
 from ripplerank.arrays import Array
 from ripplerank.engine.jit import kernel
@@ -23,6 +24,7 @@ class _Readings(NamedTuple):
     post: Array
     reader: Array
     reposted: Array
+    appeal_slopes: Array  # the part's own, by post
 
 
 class Loss:
@@ -45,11 +47,18 @@ class Loss:
         self._shape = np.where(is_topic, options.topic_shape, options.user_shape)
         self._shape *= self.reposts.sum(axis=1)[self._row] > 0
 
+        # With each author's posts together, a reader's observations walk memory in order.
+        order = np.argsort(seen.author, kind="stable")
+        self._posts = seen.author[order], seen.topics[order], seen.shares[order]
+        keys = seen.reader.astype(np.int64) << 32 | np.argsort(order)[seen.post] << 1
+        keys = np.sort(keys | seen.reposted)
+        columns = keys.astype(np.uint32) >> 1, seen.reader, (keys & 1).astype(bool)
+
         # Parts end between readers, so no two threads write the same reader's gradient.
         parts = min(len(seen) // _PART + 1, _MOST_PARTS)
         cuts = np.searchsorted(seen.reader, seen.reader[np.arange(parts) * len(seen) // parts])
         self._parts = [
-            _Readings(seen.post[begin:end], seen.reader[begin:end], seen.reposted[begin:end])
+            _Readings._make([*(one[begin:end] for one in columns), np.empty(seen.shares.shape)])
             for begin, end in pairwise([*cuts, len(seen)])
         ]
 
@@ -67,26 +76,28 @@ class Loss:
     def __call__(self, scores: Array, each: Callable[..., Any] = map) -> tuple[float, Array]:
         seen, factors = self._seen, self.factors(scores)
         table = np.zeros(self.exposure.shape)
-        slopes, posts = self.split(table), (seen.author, seen.topics, seen.shares)
+        slopes, posts = self.split(table), self._posts
         appeal = np.empty(seen.shares.shape)
         _appeal(*posts, factors, appeal)
 
-        def part(readings: _Readings) -> tuple[float, Array]:
+        def part(readings: _Readings) -> float:
             return _misfit(
-                readings, seen.topics, appeal, factors.reader, slopes.reader, self._bernoulli
+                readings, posts[1], appeal, factors.reader, slopes.reader, self._bernoulli
             )
 
         loss, penalty_slopes = self._penalty(scores)
-        for misfit, appeal_slopes in each(part, self._parts):
-            loss += misfit
-            _pass_back(*posts, factors, appeal_slopes, slopes)
+        loss += sum(each(part, self._parts))
+        appeal_slopes = np.zeros(appeal.shape)
+        for readings in self._parts:
+            appeal_slopes += readings.appeal_slopes
+        _pass_back(*posts, factors, appeal_slopes, slopes)
         return loss, table.ravel()[self._free] + penalty_slopes
 
     def _penalty(self, scores: Array) -> tuple[float, Array]:
         """Eqs. 5.12 and 5.13, with each user counted once."""
         residual = scores - self._target * np.bincount(self._row, scores)[self._row]
         along = np.bincount(self._row, residual * self._target)[self._row]
-        loss = (self._shape * residual**2 + self._size * scores**2).sum()
+        loss = (self._shape * residual) @ residual + (self._size * scores) @ scores
         return float(loss), 2 * (self._shape * (residual - along) + self._size * scores)
 
     def minimum(self, iterations: int, progress: Progress = silent) -> Factors:
@@ -96,7 +107,8 @@ class Loss:
         stiffness = start**4 * (1 / rate if self._bernoulli else 2)
         unit = np.sqrt(stiffness * self.exposure.ravel()[self._free] + 2 * self._size + 1e-3)
         steps = count(1)
-        with ThreadPoolExecutor(len(self._parts)) as pool:
+        # BLAS's own threads spin between its short calls, and take the cores from the parts.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(self._parts)) as pool:
 
             def scaled(point: Array) -> tuple[float, Array]:
                 loss, slopes = self(point / unit, pool.map)
@@ -117,10 +129,11 @@ class Loss:
 @kernel
 def _appeal(author: Array, topics: Array, shares: Array, factors: Factors, appeal: Array) -> None:
     """The part of eq. 5.8 that all the readers of a post share."""
+    by_author, by_topic, _ = factors  # a field read in the loop would count references
     for post in range(len(author)):
         for at in range(topics.shape[1]):
             topic = topics[post, at]
-            virality = factors.author[author[post], topic] * factors.topic[topic]
+            virality = by_author[author[post], topic] * by_topic[topic]
             appeal[post, at] = shares[post, at] * virality
 
 
@@ -129,11 +142,12 @@ def _pass_back(
     author: Array, topics: Array, shares: Array, factors: Factors, given: Array, slopes: Factors
 ) -> None:
     """The chain rule through `_appeal`."""
+    (by_author, by_topic, _), (author_slopes, topic_slopes, _) = factors, slopes
     for post in range(len(author)):
         for at in range(topics.shape[1]):
             topic, slope = topics[post, at], given[post, at] * shares[post, at]
-            slopes.author[author[post], topic] += slope * factors.topic[topic]
-            slopes.topic[topic] += slope * factors.author[author[post], topic]
+            author_slopes[author[post], topic] += slope * by_topic[topic]
+            topic_slopes[topic] += slope * by_author[author[post], topic]
 
 
 @kernel
@@ -144,11 +158,12 @@ def _misfit(
     susceptibility: Array,
     reader_slopes: Array,
     bernoulli: bool,
-) -> tuple[float, Array]:
-    """Eq. 5.17 or 5.15, and its slopes by appeal. Those by reader are added in place."""
-    loss, appeal_slopes = 0.0, np.zeros(appeal.shape)
-    for one in range(len(readings.post)):
-        post, reader, reposted = readings.post[one], readings.reader[one], readings.reposted[one]
+) -> float:
+    """Eq. 5.17 or 5.15. It writes its slopes by appeal, and adds those by reader in place."""
+    loss, (posts, readers, labels, appeal_slopes) = 0.0, readings
+    appeal_slopes.fill(0)
+    for one in range(len(posts)):
+        post, reader, reposted = posts[one], readers[one], labels[one]
         chance = 0.0
         for at in range(topics.shape[1]):
             chance += appeal[post, at] * susceptibility[reader, topics[post, at]]
@@ -164,4 +179,4 @@ def _misfit(
         for at in range(topics.shape[1]):
             appeal_slopes[post, at] += slope * susceptibility[reader, topics[post, at]]
             reader_slopes[reader, topics[post, at]] += slope * appeal[post, at]
-    return loss, appeal_slopes
+    return loss
