@@ -9,6 +9,7 @@ from ripplerank.arrays import Array
 from ripplerank.errors import InputError
 from ripplerank.events.items import kind_of
 from ripplerank.models.base import Fitted
+from ripplerank.models.estimates import smoothed
 from ripplerank.models.follows import mentions
 from ripplerank.models.side_files import find_users, read_entries
 from ripplerank.models.stream import Stream
@@ -97,6 +98,14 @@ def _profiles(stream: Stream, path: str | None) -> tuple[Array, Array, Array]:
         raise InputError(f"{path}: no two profiles have a word in common") from error
     vocabulary, number = np.unique(corpus.vocabulary, return_inverse=True)
     return users[corpus.bags.owners], number[corpus.bags.words], vocabulary
+
+
+def telling(adopters: Array, column: int) -> Array:
+    """How far each behaviour marks out one community or topic: its adopters there, times the log
+    of how much more often than usual they are there."""
+    share = smoothed(adopters, 0.5, axis=1)[:, column]
+    usual = smoothed(adopters.sum(axis=0), 0.5)[column]
+    return np.asarray(adopters[:, column] * np.log(share / usual))
 
 
 def cell(fitted: Fitted, behaviour: int) -> Cell:

@@ -136,9 +136,7 @@ class Communities(Fitted):
 
     def _behaviours(self, community: int, top: int) -> Table:
         adopters, kind = self.arrays["adopters"], self.arrays["kind"]
-        share = smoothed(adopters, 0.5, axis=1)[:, community]
-        usual = smoothed(adopters.sum(axis=0), 0.5)[community]
-        telling = adopters[:, community] * np.log(share / usual)
+        telling = behaviours.telling(adopters, community)
         eligible = behaviours.shown(self) & (telling > 0)
         rows: list[list[Cell]] = [
             [

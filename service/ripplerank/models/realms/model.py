@@ -98,8 +98,8 @@ class Realms(Fitted):
             lead = [f"realm {source}" if source else "own interests"]
             shares = [sizes[topic] / sizes.sum(), counts[source, topic] / sizes[topic]]
             topics.append([name, float(shares[0]), *lead, float(shares[1])])
-            users = adopters[:, topic].round()
-            for one in best(users, shown & (users > 0), _TOPIC_BEHAVIOURS):
+            users, telling = adopters[:, topic].round(), behaviours.telling(adopters, topic)
+            for one in best(telling, shown & (users > 0), _TOPIC_BEHAVIOURS):
                 kind = behaviours.KINDS[self.arrays["kind"][one]]
                 habits.append([name, kind, behaviours.cell(self, one), int(users[one])])
         return [

@@ -11,7 +11,7 @@ from ripplerank.models.options import Progress
 from ripplerank.models.realms.learning import SAMPLES
 from ripplerank.models.sampling import count_block, draw, tally, weigh_block
 from ripplerank.models.stream import Stream
-from ripplerank.models.topics.sampler import Chain, Priors, _resample_coins, start
+from ripplerank.models.topics.sampler import Chain, Priors, resample_coins, start, topical_words
 
 POST_TYPES = ("post", "repost", "reply", "mention")
 TYPE_PRIOR = 1.0
@@ -53,11 +53,7 @@ def post_types(stream: Stream) -> Array:
 def sweep(chain: Chain, priors: Priors, types: Array, type_topics: Array, totals: Array) -> None:
     weights, room = np.empty(len(totals)), np.empty(len(chain.words), np.int32)
     for post in range(len(types)):
-        size = 0
-        for token in range(chain.starts[post], chain.starts[post + 1]):
-            room[size] = chain.words[token]
-            size += chain.topical[token]
-        block, own = room[:size], types[post : post + 1]
+        block, own = room[: topical_words(chain, post, room)], types[post : post + 1]
         _count(chain, post, block, -1)
         count_block(type_topics, totals, own, chain.topic[post], -1)
         for topic in range(len(weights)):
@@ -67,7 +63,7 @@ def sweep(chain: Chain, priors: Priors, types: Array, type_topics: Array, totals
         chain.topic[post] = draw(weights, chain.state)
         _count(chain, post, block, 1)
         count_block(type_topics, totals, own, chain.topic[post], 1)
-        _resample_coins(chain, priors, post)
+        resample_coins(chain, priors, post)
 
 
 @inlined

@@ -57,13 +57,19 @@ def sweep(chain: Chain, priors: Priors, background: bool) -> None:
     weights = np.empty(len(chain.topic_totals))
     room = np.empty(len(chain.words), np.int32)
     for post in range(len(chain.topic)):
-        size = 0
-        for token in range(chain.starts[post], chain.starts[post + 1]):
-            room[size] = chain.words[token]
-            size += chain.topical[token]
-        _resample_topic(chain, priors, post, room[:size], weights)
+        _resample_topic(chain, priors, post, room[: topical_words(chain, post, room)], weights)
         if background:
-            _resample_coins(chain, priors, post)
+            resample_coins(chain, priors, post)
+
+
+@inlined
+def topical_words(chain: Chain, post: int, room: Array) -> int:
+    """Write out those of a post's words that are not background, and give their number."""
+    size = 0
+    for token in range(chain.starts[post], chain.starts[post + 1]):
+        room[size] = chain.words[token]
+        size += chain.topical[token]
+    return size
 
 
 @inlined
@@ -80,7 +86,7 @@ def _resample_topic(chain: Chain, priors: Priors, post: int, block: Array, weigh
 
 
 @inlined
-def _resample_coins(chain: Chain, priors: Priors, post: int) -> None:
+def resample_coins(chain: Chain, priors: Priors, post: int) -> None:
     topic, mass = chain.topic[post], len(chain.background) * priors.word
     for token in range(chain.starts[post], chain.starts[post + 1]):
         word = chain.words[token]
