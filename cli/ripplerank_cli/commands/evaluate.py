@@ -62,8 +62,10 @@ def evaluate(
         from ripplerank.evaluate.html import page
 
         title = f"ripplerank on {', '.join(Path(file).name for file in files) or 'generated data'}"
+        used = "Half-life {half_life}, retention {retention}, step {step}, seed {seed}."
+        subtitle = used.format(**parameters.describe()) if files else ""
         try:
-            report.write_text(page(title, findings), "utf-8", "replace")
+            report.write_text(page(title, findings, subtitle), "utf-8", "replace")
         except OSError as error:
             raise InputError(f"cannot write {report}: {error.strerror}") from error
         click.echo(f"The report is in {report}.", err=True)

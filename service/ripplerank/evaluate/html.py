@@ -12,11 +12,17 @@ from ripplerank.evaluate.task import Findings, Plot
 from ripplerank.models.tables import Cell, shown
 
 
-def page(title: str, findings: Mapping[str, Findings]) -> str:
+def page(title: str, findings: Mapping[str, Findings], subtitle: str = "") -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
     return template.render(
-        title=title, findings=findings, task=task_named, svg=_svg, shown=shown, numeric=_numeric
+        title=title,
+        subtitle=subtitle,
+        findings=findings,
+        task=task_named,
+        svg=_svg,
+        shown=shown,
+        numeric=_numeric,
     )
 
 
@@ -36,6 +42,7 @@ def _svg(plot: Plot) -> Markup:
             points = [float("nan") if value is None else value for value in values]
             axes.plot(plot.x, points, marker=marker, markersize=4, label=label)
         axes.set(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
+        axes.set_ylim(bottom=min(0, axes.dataLim.y0))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
         figure.legend(loc="outside right center", frameon=False)

@@ -21,7 +21,7 @@ from ripplerank.times import format_duration
 
 _LISTS = (*ROLES, "joint")
 _DEPTHS = np.array([5, *range(10, DEPTH + 1, 10)])
-_PLOTTED = ("hindsight", "forecast", "guarded", "inc", "t-count", "t-ratio", "count", *RIVALS)
+_PLOTTED = ("forecast", "guarded", "inc", "t-count", "t-ratio", "count", *RIVALS)
 _RUN = 48  # steps in a row, when only some are measured
 _CORRELATION_BUDGET = 30_000_000  # instances times steps
 
@@ -119,13 +119,15 @@ def _walks(redone: list[tuple[int, float]], length: int) -> Table:
 def _plots(contest: Contest, redone: list[tuple[int, float]]) -> Iterator[Plot]:
     depths, coverage = _DEPTHS.tolist(), contest.coverage.value[..., _DEPTHS - 1]
     for index, name in enumerate(_LISTS):
-        lines = {one: cells(coverage[COVERERS.index(one), index]) for one in _PLOTTED}
+        # Beside a single list, the ceiling is so high that it would squash the others together.
+        plotted = (*_PLOTTED, "hindsight") if name == "joint" else _PLOTTED
+        lines = {one: cells(coverage[COVERERS.index(one), index]) for one in plotted}
         yield Plot(f"Next-step coverage: {name}", "top K", "share of instances", depths, lines)
     lines = dict(zip(ROLES, map(cells, contest.overlap.value[:, _DEPTHS - 1]), strict=True))
     yield Plot("Overlap of inc and t-mdu", "top K", "Jaccard coefficient", depths, lines)
     for lag, staying in contest.staying.items():
         values = staying.value[:, 0, _DEPTHS - 1]
-        lines = {one: cells(values[RANKERS.index(one)]) for one in _PLOTTED[1:]}
+        lines = {one: cells(values[RANKERS.index(one)]) for one in _PLOTTED}
         title = f"Authors that stay after {lag} step{'s' * (lag > 1)}"
         yield Plot(title, "top K", "Jaccard coefficient", depths, lines)
     walks, shares = np.array(redone).reshape(-1, 2).T
