@@ -74,6 +74,15 @@ def test_a_steady_stream_gives_the_figures_worked_out_by_hand(file_of):
     assert found["Rank correlation: items"]["t-count"]["count"] == 1
 
 
+def test_posts_as_items_and_one_language(file_of):
+    events = [one | {"items": [], "lang": "ja"} for one in steady(6)]
+    events += [repost(f"e{n}", f"en{n}", time=FIRST + 20 * n, lang="en") for n in range(900)]
+    found = tables(file_of(events), "--items", "post", "--languages", "ja", "--top", 2)
+    row = found["Next-step coverage"]["t-count"]
+    assert (row["authors"], row["items"]) == (pytest.approx(31 / 126, abs=1e-6), 0)
+    assert found["Gaming: authors"]["guarded"]["ring of 2"] == 13
+
+
 def test_an_update_of_one_repost_redoes_a_few_walks(file_of):
     events = [repost(n, f"fan{n}", f"a{n % 9}", time=FIRST + 20 * n) for n in range(1100)]
     found = tables(file_of(events), "--task", "rankings")["Walks redone"]

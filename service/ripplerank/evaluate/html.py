@@ -42,7 +42,7 @@ def _svg(plot: Plot) -> Markup:
             points = [float("nan") if value is None else value for value in values]
             axes.plot(plot.x, points, marker=marker, markersize=4, label=label)
         axes.set(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
-        axes.set_ylim(bottom=min(0, axes.dataLim.y0))
+        axes.axhline(0, color="grey", linewidth=0.5)  # and so the scale starts there
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
         figure.legend(loc="outside right center", frameon=False)

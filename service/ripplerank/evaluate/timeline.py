@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -99,7 +100,9 @@ class Replay:
     def __init__(
         self, timeline: Timeline, parameters: Parameters, walks_from: float = WALKS_FROM
     ) -> None:
-        self.engine = Engine(parameters, walks_from=walks_from)
+        # The stream has already been filtered, and its posts made items if they are to be.
+        unfiltered = msgspec.structs.replace(parameters, items=Parameters().items, languages=())
+        self.engine = Engine(unfiltered, walks_from=walks_from)
         self._timeline, self._fed = timeline, 0
         self._graph: Graph | None = None  # a new one may number its users and items anew
         self._entities, self._known = [np.zeros(1, np.int32)] * 2, [1, 1]
