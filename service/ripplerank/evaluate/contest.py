@@ -52,7 +52,11 @@ class Contest:
         clock = end_of(step, self._parameters)
         others = pool.submit(self._others, clock, correlate)
         self._temporal.advance(clock)
-        scores = self._temporal.scores(TEMPORAL_MODELS) | others.result()
+        scores = self._temporal.scores(["inc"])
+        # The graph and the walks are now up to date, so the two threads only read what they share.
+        forecast = pool.submit(self._temporal.scores, ["forecast"])
+        scores |= self._temporal.scores(set(TEMPORAL_MODELS) - {"inc", "forecast"})
+        scores |= others.result() | forecast.result()
         tops = [[leaders(one, self._lot) for one in scores[name]] for name in RANKERS]
         self._cover(tops, clock, end_of(step + 1, self._parameters))
         self.overlap.add(_overlaps(tops[RANKERS.index("inc")], tops[RANKERS.index("t-mdu")]))
