@@ -28,10 +28,12 @@ class Rig:
         self.now = int(time.time()) * SECOND
         self.load()
 
-    def load(self):
+    def load(self, **options):
         self.decisions.sync()
         lease = take_lease(self.store, self.decisions, "main")
-        self.scorer = Scorer(self.spec, self.store, lease, self.decisions, now=lambda: self.now)
+        self.scorer = Scorer(
+            self.spec, self.store, lease, self.decisions, now=lambda: self.now, **options
+        )
 
     def feed(self, events):
         self.scorer.apply(decode_objects(events, 1, self.now), {})

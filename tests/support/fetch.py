@@ -19,6 +19,7 @@ _PACKAGES = {
     "redis-server": ("redis-server", "redis-server"),
     "java": ("default-jre-headless", "openjdk=17"),
     "mvn": ("maven", "maven"),
+    "chromium": ("chromium", None),
 }
 _KAFKA = [f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}", "org.slf4j:slf4j-simple:1.7.36"]
 _POM = """<project><modelVersion>4.0.0</modelVersion>
@@ -87,6 +88,7 @@ def main():
     found = {
         "Redis": install("redis-server"),
         "Kafka (Java 17 and Maven)": fetch_jars(_KAFKA, KAFKA_JARS),
+        "Chromium": install("chromium"),
     }
     missing = [name for name, there in found.items() if not there]
     for name in missing:

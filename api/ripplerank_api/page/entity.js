@@ -13,6 +13,7 @@ import { ROLES, Why } from "./why.js";
 
 const REFRESH_MS = 5000;
 const TWINS = { mdu: "t-mdu", count: "t-count", ratio: "t-ratio" };
+const SHOWN_ABOVE = ["Community", "Interests"];
 const PARTNERS = {
   author: { items: "Their items that spread", reposters: "Who reposts them" },
   item: { authors: "Top authors", reposters: "Top reposters" },
@@ -35,7 +36,7 @@ export function Entity({ place, service, stream }) {
         <h1><bdi>${shortened(name)}</bdi></h1>
         <p>
           <span class="pill">${kind}</span>
-          ${community && html`<a class="pill accent" href=${linkTo({ community: community.name, at: null })}>${community.name}</a>`}
+          ${community && html`<a class="pill accent" href=${linkTo({ community: community.name, at: null })}>Community ${community.name}</a>`}
           ${entity.id !== name.toLowerCase() && entity.id !== name && html`<span>id <bdi>${entity.id}</bdi></span>`}
           ${entity.first_seen && html`<span>First seen ${moment(entity.first_seen)}</span><span>Last seen ${moment(entity.last_seen)}</span>`}
           ${place.at && html`<span class="fault">This page is of now, not of the time on the slider.</span>`}
@@ -48,7 +49,6 @@ export function Entity({ place, service, stream }) {
         <${Signal} entity=${entity} board=${place.board} />
         ${roles.map(([roleName, role]) => html`<${Why} key=${roleName} ...${{ name, roleName, role, model }} parameters=${stream.status.parameters} />`)}
         ${!roles.length && html`<div class="card"><${Empty}>It has no score now: no repost in the window counts for it.<//></div>`}
-        <${History} history=${history} />
         ${(entity.spread.length > 0 || entity.withheld) && html`
           <${Card} title="Who spread it to whom" about="From authors on the left to their reposters on the right: the heaviest ties"
             actions=${!entity.withheld && html`<${Download} label="GraphML" path=${path} query=${{ ...query, format: "graphml" }} file="spread.graphml" />`}>
@@ -56,14 +56,17 @@ export function Entity({ place, service, stream }) {
           <//>`}
       </div>
       <div class="stack">
+        <${History} history=${history} />
         ${roles.length > 0 && html`<${Standings} roles=${roles} place=${place} model=${model} />`}
         <${Communities} entity=${entity} />
         ${entity.examples.length > 0 && html`<${Card} title="Example posts" about="Those whose reposts weigh the most">${entity.examples.map(example)}<//>`}
-        ${roles.flatMap(([roleName, role]) => Object.entries(role.top).map(([side, partners]) => html`
-          <${Card} title=${PARTNERS[roleName][side]}>
-            <${Bars} rows=${partners.map((one) => [html`<${Name} of=${side === "items" ? "item" : "user"} ...${one} />`, one.weight])} />
-          <//>`))}
       </div>
+    </div>
+    <div class="partners">
+      ${roles.flatMap(([roleName, role]) => Object.entries(role.top).map(([side, partners]) => html`
+        <${Card} title=${PARTNERS[roleName][side]}>
+          <${Bars} rows=${partners.map((one) => [html`<${Name} of=${side === "items" ? "item" : "user"} ...${one} />`, one.weight])} />
+        <//>`))}
     </div>
     <${Fitted} path=${pathOf(`${place.view}s`, entity.id)} />`;
 }
@@ -109,11 +112,11 @@ const Standings = ({ roles, place, model }) => html`
     </table></div>
   <//>`;
 
-function Communities({ entity: { community, interests = [], spread_by_community: shares = [] } }) {
+function Communities({ entity: { community, interests, spread_by_community: shares } }) {
   const divided = (title, about, rows) =>
     rows.length > 0 && html`<${Card} title=${title} about=${about}><${Bars} rows=${rows} whole=${1} shown=${percent} /><//>`;
   return [
-    community && divided("Community", `Confidence; placed by ${community.placed_by}`, [[community.name, community.confidence]]),
+    community && divided("Community", `Placed by ${community.placed_by}, with this confidence`, [[community.name, community.confidence]]),
     divided("Interests", null, interests.map(({ topic, share }) => [html`<span title=${topic}>${topic}</span>`, share])),
     divided("Spread by community", "Where its reposts come from", shares.map((one) => [one.community ?? "Not placed", one.share])),
   ];
@@ -124,7 +127,10 @@ function Fitted({ path }) {
   const { data: fits = [] } = useLoaded(async (options) => {
     const { models } = await get("models", {}, options);
     const answers = await Promise.allSettled(models.map(({ model }) => get(`models/${model}/${path}`, {}, options)));
-    return answers.map((answer) => answer.value).filter((fit) => fit?.tables.length);
+    const isNew = (fit, table) => fit.model !== "communities" || !SHOWN_ABOVE.includes(table.title);
+    return answers
+      .flatMap(({ value: fit }) => (fit ? [{ ...fit, tables: fit.tables.filter((table) => isNew(fit, table)) }] : []))
+      .filter((fit) => fit.tables.length);
   }, [path]);
   return fits.map((fit) => html`
     <div class="heading"><div><h2>From ${fit.model}</h2><p>Fitted ${moment(fit.fitted_at)}</p></div></div>

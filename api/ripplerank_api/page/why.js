@@ -32,7 +32,7 @@ function described(factor, value, role, standing, { half_life, beta, cap }) {
     discount: ["Mutual dependency", sentence(credited || "next to nothing is put down to others"), "others would have brought much of that spread anyway"],
     guard: [
       "Guard",
-      value < 1 ? `Capped: no account may add more than ${cap}.` : "Not capped: no few accounts carry the score.",
+      value < 1 ? `Capped: no account may add more than ${cap}.` : `Not capped: the score is within what its accounts may add, at most ${cap} each.`,
       "a few accounts did most of the reposting, and the guard caps them",
     ],
     per_post: ["Per post", "One over the decayed count of original posts.", "it took many posts"],
@@ -42,8 +42,9 @@ function described(factor, value, role, standing, { half_life, beta, cap }) {
 export function Why({ name, roleName, role, model, parameters }) {
   const { list, title, did, whom } = ROLES[roleName];
   const standing = role.models[model];
+  const guarded = roleName !== "reposter";
   let product = 1;
-  const steps = Object.entries(standing.factors).map(([factor, value]) => {
+  const steps = Object.entries(standing.factors).filter(([factor]) => factor !== "guard" || guarded).map(([factor, value]) => {
     const [label, meaning, cost] = described(factor, value, role, standing, parameters);
     return { label, meaning, cost, value, left: (product *= value) };
   });
@@ -69,7 +70,7 @@ export function Why({ name, roleName, role, model, parameters }) {
         Accounts: number(role.accounts),
         "Effective accounts": number(role.effective_accounts),
         "Propagation rank": role.propagation_rank == null ? null : number(role.propagation_rank),
-        "Capped by the guard": roleName === "reposter" ? null : role.capped ? "Yes" : "No",
+        "Capped by the guard": !guarded ? null : role.capped ? "Yes" : "No",
       }} />
     <//>`;
 }
