@@ -93,7 +93,8 @@ class Runner:
     def _deliver(self, delivery: Delivery) -> None:
         while not self.stopping.is_set():
             with suppress(queue.Full):
-                return self._inbox.put(delivery, timeout=0.5)
+                self._inbox.put(delivery, timeout=0.5)
+                return self.store.knock.set()
         raise UnavailableError("the service is stopping")
 
     def _feed(self, source: Iterable[Delivery]) -> None:
@@ -113,9 +114,11 @@ class Runner:
         while True:
             closing = self.stopping.is_set()
             self._load_boards()
-            deliveries = []
+            if self._inbox.empty():
+                self.store.knock.wait(_POLL_SECONDS)
+            self.store.knock.clear()
+            deliveries: list[Delivery] = []
             with suppress(queue.Empty):
-                deliveries.append(self._inbox.get(timeout=_POLL_SECONDS))
                 while len(deliveries) <= _QUEUED:
                     deliveries.append(self._inbox.get_nowait())
             self._take(deliveries, closing)

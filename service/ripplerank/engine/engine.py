@@ -184,6 +184,11 @@ class Engine:
         self._inc = self._inc or scores.of_rates(scores.inc(*self.propagation_ranks()))
         return scores.guard(self._inc) if model == "guarded" else self._inc
 
+    def recent_mdu(self) -> Roles:
+        """t-mdu's scores by the rates that were last solved for, which costs no sweep."""
+        scores = self.settle()
+        return scores.of_rates(scores.extended(self._mdu)) if self._mdu else self.scores("t-mdu")
+
     def top(
         self, model: str, k: int, among: Mapping[str, Array] | None = None
     ) -> dict[str, TopList]:

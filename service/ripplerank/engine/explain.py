@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from ripplerank.arrays import Array, Records, numbers
 from ripplerank.engine.activity import acts_of, summed_by_pair, uses_of, weights
 from ripplerank.engine.engine import Engine
+from ripplerank.engine.jit import kernel
 from ripplerank.engine.scores import evenness
 from ripplerank.engine.top import best, significant
 from ripplerank.entities import ROLES, Edge, Example, Explanation, Matches, Partner, Role, Standing
@@ -28,6 +30,8 @@ _SPREADERS, _EDGES_EACH = 8, 6
 _EDGES = 24  # into and out of a user
 # Where `inc` takes a partner's propagation rank in place of half its rate.
 _BY_RANK = {(ITEM, AUTHOR), (ITEM, REPOSTER), (AUTHOR, REPOSTER)}
+
+_ASIDE = ThreadPoolExecutor(1, "explain")  # searches the ledger while the tables are searched
 
 Texts = Callable[[dict[str, int]], dict[str, str]]  # from event ids and their times to excerpts
 
@@ -49,7 +53,10 @@ class Explainer:
         self._scores = engine.settle()
         assert engine.graph
         self._graph = engine.graph
-        self._models = {model: engine.scores(model) for model in TEMPORAL_MODELS}
+        self._models = {
+            model: engine.recent_mdu() if model == "t-mdu" else engine.scores(model)
+            for model in TEMPORAL_MODELS
+        }
         authors, reposters = engine.propagation_ranks()
         self._ranks = {AUTHOR: authors, REPOSTER: reposters}
         accounts, vocabulary = engine.ledger.accounts, engine.ledger.vocabulary
@@ -62,16 +69,20 @@ class Explainer:
             return None
         marked = np.zeros(len(self._ids[AUTHOR]), bool)
         marked[user] = True
-        acts = acts_of(self._engine, marked, user if trusted else 0)
-        hers = acts[self._engine.ledger.rows.credited[acts] == user]
-        found = self._explain([AUTHOR, REPOSTER][: 1 + trusted], user, acts, hers, trusted)
-        if found and trusted:
-            pairs = self._graph.author_reposter.pairs
-            for end in (pairs.left, pairs.right):
-                some = np.flatnonzero(end == user)
-                some = some[_heaviest(pairs.weight[some], _EDGES)]
-                weight = pairs.weight[some] / self._scores.unit
-                found["spread"] += self._edges(pairs.left[some], pairs.right[some], weight)
+        roles = [AUTHOR, REPOSTER][: 1 + trusted]
+        finding = _ASIDE.submit(acts_of, self._engine, marked, user if trusted else 0)
+        sides = self._sides(roles, user)
+        explained = self._roles(user, sides, trusted)
+        acts = self._engine.ledger.rows.take(finding.result())
+        hers = acts.compress(acts.credited == user)
+        found = self._explain(AUTHOR, user, explained, acts, hers, weights(self._engine, hers.time))
+        if not (found and trusted):
+            return found
+        for role, both in sides.items():
+            side = both[_accounts_side(role)]
+            some = _heaviest(side.weight, _EDGES)
+            ends = [np.full(len(some), user), side.partners[some]][:: 1 if role == AUTHOR else -1]
+            found["spread"] += self._edges(ends[0], ends[1], side.weight[some] / self._scores.unit)
         return found
 
     def item(self, key: str, trusted: bool) -> Explanation | None:
@@ -79,16 +90,17 @@ class Explainer:
             return None
         marked = np.zeros(len(self._ids[ITEM]), bool)
         marked[item] = True
-        acts = uses_of(self._engine, marked, -FOREVER)[0]
-        acts = acts[np.diff(acts, prepend=-1) != 0]
-        found = self._explain([ITEM], item, acts, acts, trusted)
+        finding = _ASIDE.submit(uses_of, self._engine, marked, -FOREVER)
+        explained = self._roles(item, self._sides([ITEM], item), trusted)
+        used = finding.result()[0]
+        acts = self._engine.ledger.rows.take(used[np.diff(used, prepend=-1) != 0])
+        weight = weights(self._engine, acts.time)
+        found = self._explain(ITEM, item, explained, acts, acts, weight)
         if found and trusted:
-            rows = self._engine.ledger.rows
-            acts = acts[rows.kind[acts] == Kind.REPOST]
-            author, weight = rows.credited[acts], weights(self._engine, rows.time[acts])
+            author, weight = acts.credited.copy(), weight * (acts.kind == Kind.REPOST)
             for spreader in _heaviest(np.bincount(author, weight), _SPREADERS):
-                hers = author == spreader
-                edges = summed_by_pair(author[hers], rows.user[acts[hers]], weight[hers])
+                hers = np.flatnonzero(author == spreader)
+                edges = summed_by_pair(author[hers], acts.user[hers], weight[hers])
                 some = _heaviest(edges[2], _EDGES_EACH)
                 found["spread"] += self._edges(*(column[some] for column in edges))
         return found
@@ -98,14 +110,14 @@ class Explainer:
         totals = self._scores.totals
 
         def matches(role: int, weight: Array) -> list[Partner]:
-            live = np.flatnonzero(weight > 0)
+            live, wanted = np.flatnonzero(weight > 0), text.lower()
             columns = [self._ids[role].column().take(live)]
             columns += [self._labels[role](live)] if role != ITEM else []
             hit, exact = np.zeros((2, len(live)), bool)
             for column in map(pc.utf8_lower, columns):
-                hit |= numbers(pc.match_substring(column, text.lower()))
-                exact |= numbers(pc.equal(pc.utf8_ltrim(column, "#"), text.lower().lstrip("#")))
-            some = live[hit][np.lexsort((-weight[live[hit]], ~exact[hit]))[:_PARTNERS]]
+                hit |= numbers(pc.match_substring(column, wanted))
+                exact |= numbers(pc.equal(column, wanted)) | numbers(pc.equal(column, f"#{wanted}"))
+            some = live[_heaviest(hit * weight[live] + exact * weight.max(), _PARTNERS)]
             return self._partners(role, some, weight[some])
 
         users = totals.authors + totals.reposters if trusted else totals.authors
@@ -115,47 +127,59 @@ class Explainer:
         return int(self._ids[role].find(pa.array([id]))[0])
 
     def _explain(
-        self, roles: list[int], node: int, acts: Array, posts: Array, trusted: bool
+        self,
+        role: int,
+        node: int,
+        roles: dict[str, Role],
+        acts: Records,
+        posts: Records,
+        weight: Array,
     ) -> Explanation | None:
+        """`posts` are the acts that examples are taken from, and `weight` is theirs."""
         if not len(acts):
             return None
-        [named], time = self._named(roles[0], np.array([node])), self._engine.ledger.rows.time[acts]
+        [named], time = self._named(role, np.array([node])), acts.time
         return Explanation(
             **named,
-            kind=kind_of(named["id"]) if roles == [ITEM] else "user",
+            kind=kind_of(named["id"]) if role == ITEM else "user",
             as_of=format_time(self._engine.clock.read().time),
             first_seen=format_time(int(time.min())),
             last_seen=format_time(int(time.max())),
-            roles={
-                ROLES[role]: self._role(role, node, trusted)
-                for role in roles
-                if self._scores.reach[role][node]
-            },
+            roles=roles,
             spread=[],
             spread_by_community=[],
-            examples=self._examples(posts),
+            examples=self._examples(posts, weight),
         )
 
-    def _sides(self, role: int, node: int) -> list[_Side]:
-        graph, sides = self._graph, []
+    def _sides(self, roles: list[int], node: int) -> dict[int, list[_Side]]:
+        """For each of these roles that the entity has, its rows in that role's two tables."""
+        graph = self._graph
         tables = {
             (AUTHOR, ITEM): graph.author_item,
             (AUTHOR, REPOSTER): graph.author_reposter,
             (ITEM, REPOSTER): graph.item_reposter,
         }
-        for other in sorted({AUTHOR, ITEM, REPOSTER} - {role}):
+
+        def side(role: int, other: int) -> _Side:
             table = tables[min(role, other), max(role, other)]
             pairs, margins = table.pairs, table.lefts if role < other else table.rights
-            own, far = (pairs.left, pairs.right) if role < other else (pairs.right, pairs.left)
-            some = np.flatnonzero(own == node)
-            some = some[pairs.weight[some] > 0]
-            sides.append(_Side(other, far[some], pairs.weight[some], margins[node]))
-        return sides
+            some = _pairs_of(pairs, role < other, node)
+            partners = (pairs.right if role < other else pairs.left)[some]
+            return _Side(other, partners, pairs.weight[some], margins[node])
 
-    def _role(self, role: int, node: int, trusted: bool) -> Role:
-        sides, delta = self._sides(role, node), self._engine.parameters.delta
+        return {
+            role: [side(role, other) for other in (AUTHOR, ITEM, REPOSTER) if other != role]
+            for role in roles
+            if self._scores.reach[role][node]
+        }
+
+    def _roles(self, node: int, sides: dict[int, list[_Side]], trusted: bool) -> dict[str, Role]:
+        return {ROLES[role]: self._role(role, node, both, trusted) for role, both in sides.items()}
+
+    def _role(self, role: int, node: int, sides: list[_Side], trusted: bool) -> Role:
+        delta = self._engine.parameters.delta
         entropies = {f"{ROLES[side.role]}s": evenness(side.margin, delta) for side in sides}
-        share = (accounts := sides[0 if role == REPOSTER else 1].weight) / accounts.sum()
+        share = (accounts := sides[_accounts_side(role)].weight) / accounts.sum()
         share = share[share > 0]
         top = {}
         for side in sides:
@@ -199,7 +223,9 @@ class Explainer:
             factors["per_post"] = float(unit / posts[node].total)
         elif model not in ("t-count", "t-ratio"):
             factors = {}
-        score = float(significant(values[node : node + 1] / unit)[0])
+        # Its partners' rates under t-mdu may be a few seconds old, but its own is worked out now.
+        exact = math.prod(factors.values()) if model == "t-mdu" else values[node] / unit
+        score = float(significant(np.array([exact]))[0])
         rank = self._rank(role, node, values)
         return Standing(score=score, rank=rank, factors=factors, discounted_by=less)
 
@@ -207,32 +233,33 @@ class Explainer:
         """How much of an entity's spread is put down to its partners on one side."""
         name: str = ROLES[side.role]
         if model != "t-mdu" and (role, side.role) in _BY_RANK:
-            name, values = f"{name}_propagation_rank", self._ranks[side.role][side.partners]
-        else:
-            scores = self._models["t-mdu" if model == "t-mdu" else "inc"][side.role]
-            totals = self._scores.totals[side.role]
-            name, values = f"{name}_rate", scores[side.partners] / totals[side.partners] / 2
-        return name, float(np.average(values, weights=side.weight))
+            return f"{name}_propagation_rank", _mean(side, self._ranks[side.role], None)
+        scores = self._models["t-mdu" if model == "t-mdu" else "inc"][side.role]
+        return f"{name}_rate", _mean(side, scores, self._scores.totals[side.role]) / 2
 
     def _rank(self, role: int, node: int, values: Array) -> int | None:
-        if np.count_nonzero(values > values[node] * (1 + 1e-7)) >= MAX_K:
+        near = np.flatnonzero(values >= values[node] * (1 - 1e-7))
+        level = values[near] <= values[node] * (1 + 1e-7)
+        if (above := len(near) - int(np.count_nonzero(level))) >= MAX_K:
             return None
-        rivals = (values >= values[node] * (1 - 1e-7)) & (self._scores.reach[role] > 0)
-        picked, _ = best(values, rivals, self._scores.unit, self._ids[role].column(), MAX_K)
-        return next((int(place) + 1 for place in np.flatnonzero(picked == node)), None)
+        if len(near := near[level]) == 1:
+            return above + 1
+        ids, reach = self._ids[role].column().take(near), self._scores.reach[role][near]
+        picked, _ = best(values[near], reach, self._scores.unit, ids, MAX_K - above)
+        return next((above + int(at) + 1 for at in np.flatnonzero(near[picked] == node)), None)
 
-    def _examples(self, acts: Array) -> list[Example]:
+    def _examples(self, acts: Records, weight: Array) -> list[Example]:
         """The posts whose reposts weigh the most, each shown by itself or else by a repost."""
         ledger = self._engine.ledger
         rows = ledger.rows
-        is_repost, of = rows.kind[acts] == Kind.REPOST, rows.of[acts]
-        post = np.where(is_repost & (of > 0), of, rows.id[acts])
-        posts, which = np.unique(post, return_inverse=True)
-        weight = weights(self._engine, rows.time[acts]) * np.where(is_repost, 1, 1e-6)
+        is_repost = acts.kind == Kind.REPOST
+        coded = pa.array(np.where(is_repost & (acts.of > 0), acts.of, acts.id)).dictionary_encode()
+        posts, which = numbers(coded.dictionary), numbers(coded.indices)
+        weight = weight * np.where(is_repost, 1, 1e-6)
         examples, sources, ids = [], [], ledger.event_ids
         for one in _heaviest(np.bincount(which, weight), _EXAMPLES):
             same = np.flatnonzero(which == one)
-            row = rows[acts[same[is_repost[same].argmin()]]]
+            row = acts[same[is_repost[same].argmin()]]
             source = rows[row.source] if row.source else row
             sources.append((ids[source.id].as_py(), int(source.time)))
             examples.append(
@@ -264,6 +291,35 @@ class Explainer:
             Edge(author=author, reposter=reposter, weight=value)
             for author, reposter, value in zip(*ends, weight.tolist(), strict=True)
         ]
+
+
+def _accounts_side(role: int) -> int:
+    """Which of a role's sides holds the accounts that it reaches."""
+    return 0 if role == REPOSTER else 1
+
+
+@kernel
+def _pairs_of(pairs: Records, on_left: bool, node: int) -> Array:
+    found, size = np.empty(len(pairs), np.int32), 0
+    for at in range(len(pairs)):
+        pair = pairs[at]
+        if (pair.left if on_left else pair.right) == node and pair.weight > 0:
+            found[size] = at
+            size += 1
+    return found[:size]
+
+
+def _mean(side: _Side, values: Array, totals: Array | None) -> float:
+    """Over an entity's instances, of each partner's value or its share of the partner's total."""
+    return _weighted_sum(side.partners, side.weight, values, totals) / float(side.weight.sum())
+
+
+@kernel
+def _weighted_sum(partners: Array, weight: Array, values: Array, totals: Array | None) -> float:
+    total = 0.0
+    for at, partner in enumerate(partners):
+        total += weight[at] * (values[partner] / (1.0 if totals is None else totals[partner]))
+    return total
 
 
 def _heaviest(weight: Array, k: int) -> Array:

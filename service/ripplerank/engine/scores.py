@@ -61,11 +61,16 @@ class Scores:
         authors = self._author_rates(items, reposters)
         return Roles(authors, items, self._reposter_rates(authors, items))
 
-    def mdu(self, guess: Roles | None) -> Roles:
-        """Rates of t-mdu. They are updated in turn: all at once they can oscillate for ever."""
+    def extended(self, guess: Roles | None) -> Roles:
+        """Earlier rates of t-mdu, with a first guess for those who are new since."""
         rates = Roles(*(breadth / 2 for breadth in self.breadth))
         for rate, known in zip(rates, guess or (), strict=False):
             rate[: len(known)] = known
+        return rates
+
+    def mdu(self, guess: Roles | None) -> Roles:
+        """Rates of t-mdu. They are updated in turn: all at once they can oscillate for ever."""
+        rates = self.extended(guess)
         while True:
             items = self._item_rates(rates.authors, rates.reposters)
             authors = self._author_rates(items, rates.reposters)

@@ -36,6 +36,7 @@ class SqliteStore(Store):
         # Messages stay in memory: whoever asks and whoever answers are in this one process.
         self._boxes: dict[str, tuple[float, deque[bytes]]] = {}
         self._mail = threading.Condition()
+        self.knock = threading.Event()  # set by each message, to wake a scorer that has no events
         try:
             # The susceptible list is nobody else's business.
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -110,6 +111,7 @@ class SqliteStore(Store):
             messages.append(message)
             self._boxes[box] = now + MAIL_SECONDS, messages
             self._mail.notify_all()
+        self.knock.set()
 
     def receive(self, box: str, wait: float = 0) -> bytes | None:
         with self._mail:
