@@ -67,7 +67,8 @@ def shared(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def fits():
-    return [ripplerank.fit(name, CAMPS, topics=4, sweeps=10) for name in ("communities", "topics")]
+    small = {"topics": 4, "sweeps": 10, "min_user_posts": 5}
+    return [ripplerank.fit(name, CAMPS, **small) for name in ("communities", "topics")]
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import pytest
 
 from ripplerank import score
 from tests.dashboard.conftest import BEGAN, HOSTILE, HOUR, NOW, story, told, wave
+from tests.support.processes import eventually
 
 GRAFANA = json.loads((Path(__file__).parents[2] / "deploy" / "grafana.json").read_text())
 
@@ -104,11 +105,19 @@ def test_etags_paging_and_resuming_while_the_lists_change(serve):
         response.read()  # it was ended, not cut
 
 
-def test_questions_reach_a_scorer_through_redis(stack):
+def test_questions_history_and_signals_on_kafka_and_redis(stack):
     stack.worker()
     api = told(stack.api(), story())
     assert api.get("/v1/items/%23NEW")["roles"]["item"]["accounts"] == 120
     assert ids(api.get("/v1/top/viral-users", at=BEGAN + HOUR))[0] == "steady"
+
+    def on_the_topic():
+        tops = stack.compacted("top")
+        for name, first in {"rising": "#new", "suspicious": "pal"}.items():
+            assert ids(tops.get(f"main/{name}", {"results": []}))[:1] == [first]
+        return True
+
+    eventually(on_the_topic)
 
 
 def test_the_grafana_dashboard_asks_only_for_what_exists(shared):

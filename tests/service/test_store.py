@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from ripplerank.errors import FencedError, StateLostError, UnavailableError
+from ripplerank.store import MAIL_KEPT
 from ripplerank.store.redis import RedisStore
 from ripplerank.store.sqlite import SqliteStore
 
@@ -73,3 +74,13 @@ def test_an_outage_names_the_server_and_not_the_password(start_redis):
     with pytest.raises(UnavailableError, match=r"Redis at 127\.0\.0\.1") as failure:
         store.read("a", ["x"])
     assert "s3cret" not in str(failure.value)
+
+
+def test_a_message_is_received_once_and_a_full_box_drops_the_oldest(store):
+    for number in range(MAIL_KEPT + 1):
+        store.send("box", b"%d" % number)
+    assert store.receive("other") is None
+    assert [int(store.receive("box")) for _ in range(MAIL_KEPT)] == list(range(1, MAIL_KEPT + 1))
+    assert store.receive("box", 0.01) is None
+    threading.Timer(0.05, store.send, ["box", b"late"]).start()
+    assert store.receive("box", 30) == b"late"
