@@ -57,7 +57,7 @@ export function Why({ name, roleName, role, model, parameters }) {
     <${Card} class="why" title=${title} about="${model}: ${MODELS[model]?.toLowerCase()}">
       <p class="lead">
         <bdi>${name}</bdi> <b>${place} ${list}</b>${standing.score != null && `, with a score of ${measure(standing.score)}`}.
-        ${" "}${roleName === "item" ? "It" : "This account"} ${did} ${counted(role.accounts, whom)}${role.accounts > 1 && `, as good as ${number(Math.round(role.effective_accounts))} equally active ones`}.
+        ${" "}${roleName === "item" ? "It" : "This account"} ${did} ${counted(role.accounts, whom)}${Math.round(role.effective_accounts) < role.accounts && `, as good as ${counted(Math.round(role.effective_accounts), "equally active one")}`}.
         ${worst && ` What holds it back most is that ${worst.cost}.`}
         ${standing.score == null && " A ratio needs an original post in the window."}
       </p>
