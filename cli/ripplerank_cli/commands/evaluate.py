@@ -81,11 +81,14 @@ def _task_options() -> dict[str, list[str]]:
 
 
 def _add_tasks(command: click.Command) -> None:
-    flags = {
-        flag.name: flag for name in names() for flag in fitting.flags(task_named(name).options)
-    }
-    for option, users in _task_options().items():
-        flags[option].help = f"({', '.join(users)}) {flags[option].help}"
+    flags: dict[str | None, click.Option] = {}
+    helps: dict[str | None, dict[str | None, list[str]]] = {}  # tasks may differ in a default
+    for name in names():
+        for flag in fitting.flags(task_named(name).options):
+            flags[flag.name] = flag
+            helps.setdefault(flag.name, {}).setdefault(flag.help, []).append(name)
+    for option, flag in flags.items():
+        flag.help = " ".join(f"({', '.join(by)}) {text}" for text, by in helps[option].items())
     command.params[3:3] = flags.values()
     command.epilog = "\n\n".join(f"{name}: {task_named(name).description}" for name in names())
 
