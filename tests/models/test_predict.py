@@ -3,7 +3,6 @@ import threading
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from fastapi.testclient import TestClient
 
 import ripplerank
@@ -15,9 +14,9 @@ from ripplerank_api.access import Access
 from ripplerank_api.app import create_app
 from ripplerank_api.context import Context
 from ripplerank_api.reader import Reader
-from ripplerank_cli.main import cli
 from ripplerank_workers.embedded import Runner
 from tests.streams import jsonl
+from tests.support.commands import command
 from tests.support.processes import eventually
 
 PLANTED = Readers(12, 6, seed=0, posts=900)
@@ -31,12 +30,6 @@ SMALL = {"topics": 6, "sweeps": 30}
 @pytest.fixture(scope="module")
 def fits():
     return {name: ripplerank.fit(name, EVENTS, **SMALL) for name in ("reposts", "v2s", "topics")}
-
-
-def command(*arguments):
-    done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.stdout
 
 
 @pytest.mark.parametrize("name", ["reposts", "v2s"])
