@@ -5,8 +5,10 @@ import math
 from collections import Counter
 from random import Random
 
+import numpy as np
 import pytest
 
+from ripplerank.engine.activity import acts_with, uses_of
 from ripplerank.engine.engine import Engine
 from ripplerank.engine.explain import Explainer
 from ripplerank.entities import ROLES
@@ -79,6 +81,18 @@ def test_examples_times_and_ties():
     assert [found["first_seen"], found["last_seen"]] == seen
     ties = {(edge["author"]["id"], edge["reposter"]["id"]) for edge in found["spread"]}
     assert ties == {("ann", f"fan{n}") for n in range(3)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_search_for_one_item_finds_what_the_search_for_many_does(seed):
+    events = random_stream(Random(seed), 400, 3000)
+    Random(seed).shuffle(events)  # so that some posts come after their reposts
+    engine, _ = explainer_of(events, half_life=200, items="hashtag,post")
+    items = np.arange(len(engine.ledger.vocabulary.keys))
+    rows, used = uses_of(engine, items > 0, 0)
+    assert len(rows) > 100
+    for item in items[1:]:
+        assert acts_with(engine, item).tolist() == sorted(set(rows[used == item]))
 
 
 def test_the_public_learns_nothing_of_who_reposts():

@@ -7,7 +7,7 @@ import numpy as np
 
 from ripplerank.arrays import Array, Records
 from ripplerank.engine.engine import Engine
-from ripplerank.engine.jit import kernel
+from ripplerank.engine.jit import inlined, kernel
 from ripplerank.engine.rows import Status
 
 
@@ -17,6 +17,12 @@ def uses_of(engine: Engine, wanted: Array, since: int) -> tuple[Array, Array]:
     ledger = engine.ledger
     items = ledger.vocabulary.counted_items()
     return _uses(ledger.rows, ledger.spellings, np.where(wanted[items], items, 0), since)
+
+
+def acts_with(engine: Engine, item: int) -> Array:
+    """The rows of all the posts and reposts that use one item."""
+    ledger = engine.ledger
+    return _acts_with(ledger.rows, ledger.spellings, ledger.vocabulary.counted_items() == item)
 
 
 def acts_of(engine: Engine, authors: Array, actor: int = 0) -> Array:
@@ -53,6 +59,30 @@ def _uses(rows: Records, spellings: Array, items: Array, since: int) -> tuple[Ar
                     found.append(index << 32 | item)
     both = np.array(found, np.int64)
     return both >> 32, both & 0xFFFFFFFF
+
+
+@kernel
+def _acts_with(rows: Records, spellings: Array, wanted: Array) -> Array:
+    # A byte for each row saves going back to a repost's post, which is seldom in the cache.
+    spells, found, size = np.empty(len(rows), np.bool_), np.empty(len(rows), np.int32), 0
+    for index in range(len(rows)):
+        row = rows[index]
+        spells[index] = _spells(row, spellings, wanted)
+        if row.status == Status.COUNTED:
+            at = row.source
+            spelt = spells[at] if at <= index else _spells(rows[at], spellings, wanted)
+            if spelt or wanted[row.post_item]:
+                found[size] = index
+                size += 1
+    return found[:size]
+
+
+@inlined
+def _spells(row: Records, spellings: Array, wanted: Array) -> bool:
+    found = False
+    for at in range(row.item_count):
+        found |= wanted[spellings[row.first_item + at]]
+    return found
 
 
 @kernel

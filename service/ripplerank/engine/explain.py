@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ripplerank.arrays import Array, Records, numbers
-from ripplerank.engine.activity import acts_of, summed_by_pair, uses_of, weights
+from ripplerank.engine.activity import acts_of, acts_with, summed_by_pair, weights
 from ripplerank.engine.engine import Engine
 from ripplerank.engine.jit import kernel
 from ripplerank.engine.scores import evenness
@@ -20,7 +20,7 @@ from ripplerank.events.batch import Kind
 from ripplerank.events.items import kind_of
 from ripplerank.parameters import TEMPORAL_MODELS
 from ripplerank.rankings import MAX_K, Named
-from ripplerank.times import FOREVER, format_time
+from ripplerank.times import format_time
 
 AUTHOR, ITEM, REPOSTER = range(3)
 
@@ -88,21 +88,21 @@ class Explainer:
     def item(self, key: str, trusted: bool) -> Explanation | None:
         if not (item := self._number(ITEM, key)):
             return None
-        marked = np.zeros(len(self._ids[ITEM]), bool)
-        marked[item] = True
-        finding = _ASIDE.submit(uses_of, self._engine, marked, -FOREVER)
+        finding = _ASIDE.submit(acts_with, self._engine, item)
         explained = self._roles(item, self._sides([ITEM], item), trusted)
-        used = finding.result()[0]
-        acts = self._engine.ledger.rows.take(used[np.diff(used, prepend=-1) != 0])
+        acts = self._engine.ledger.rows.take(finding.result())
         weight = weights(self._engine, acts.time)
         found = self._explain(ITEM, item, explained, acts, acts, weight)
         if found and trusted:
             author, weight = acts.credited.copy(), weight * (acts.kind == Kind.REPOST)
+            ties = []
             for spreader in _heaviest(np.bincount(author, weight), _SPREADERS):
                 hers = np.flatnonzero(author == spreader)
                 edges = summed_by_pair(author[hers], acts.user[hers], weight[hers])
                 some = _heaviest(edges[2], _EDGES_EACH)
-                found["spread"] += self._edges(*(column[some] for column in edges))
+                ties.append([column[some] for column in edges])
+            if ties:
+                found["spread"] = self._edges(*map(np.concatenate, zip(*ties, strict=True)))
         return found
 
     def search(self, text: str, trusted: bool) -> Matches:
