@@ -42,6 +42,7 @@ class Desk:
         self._members: Members | None = None
         self._membership: Membership | None = None
         self._budget = Budget(every=0)
+        self.last_asked = 0
 
     def forget(self) -> None:
         """The engine has changed."""
@@ -53,7 +54,7 @@ class Desk:
         if not self._budget.allows(began, share):
             return
         while message := self._store.receive(self._box):
-            question = msgspec.json.decode(message, type=Question)
+            question, self.last_asked = msgspec.json.decode(message, type=Question), began
             self._store.send(question.reply_to, msgspec.json.encode(self._find(question)))
             self._budget.spent(began, self._now())
             if self._now() - began > _SITTING:

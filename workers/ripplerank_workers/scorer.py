@@ -190,6 +190,7 @@ class Scorer:
             self._arrived = 0
         elif not closing:
             quiet = self._arrived < _BUSY * HEARTBEAT / SECOND
+            quiet &= now - self._desk.last_asked > HEARTBEAT
             self.history.work(1 / 4 if quiet else 1 / 20, quiet)
         overdue = not 0 <= now - self._status.heartbeat < HEARTBEAT
         overdue |= lag == 0 and self._status.lag != 0 and not self._stale
