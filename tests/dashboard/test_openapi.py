@@ -13,7 +13,7 @@ CHECKS = [
 # Mostly names that exist, so that answers are checked and not only refusals.
 CONFIG = """
 [dictionaries]
-ids = { values = ["u0", "u1", "u2", "u3", "#news"] }
+ids = { values = ["u0", "u1", "u2", "u3"] }
 boards = { values = ["main"] }
 times = { values = ["2020-09-13T13:00:00Z"] }
 fits = { values = ["communities", "topics"] }
@@ -23,6 +23,10 @@ fits = { values = ["communities", "topics"] }
 "path.name" = { dictionary = "fits", probability = 0.7 }
 "query.board" = { dictionary = "boards", probability = 0.9 }
 "query.at" = { dictionary = "times", probability = 0.7 }
+
+[[operations]]
+include-path = "/v1/items/{id}"
+parameters = { "path.id" = "#news" }
 """
 
 
