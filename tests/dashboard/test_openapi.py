@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import schemathesis
+
 CHECKS = [
     "not_a_server_error",
     "status_code_conformance",
@@ -27,10 +29,18 @@ fits = { values = ["communities", "topics"] }
 [[operations]]
 include-path = "/v1/items/{id}"
 parameters = { "path.id" = "#news" }
+
+[[operations]]
+include-path = "/v1/exclusions/{subjects}/{id}"
+parameters = { "path.id" = "u9" }
 """
 
 
 def test_no_request_gets_a_500_or_an_answer_that_the_document_does_not_describe(fitted, tmp_path):
+    schema = schemathesis.openapi.from_dict(fitted.get("/openapi.json"))
+    for path, id in {"/v1/users/{id}": "u0", "/v1/items/{id}": "%23news"}.items():
+        answer = fitted.http.get(path.format(id=id)).raise_for_status()  # whatever is drawn below
+        schema[path]["GET"].validate_response(answer)
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{fitted.url}/openapi.json"]
     command += ["--checks", ",".join(CHECKS), "--phases", "coverage,fuzzing", "--seed", "1"]
