@@ -259,7 +259,9 @@ def embedded(folder, events, faults, seed, say=lambda text: None):
         feed = Feed(lines, lambda some: service.post(b"\n".join(some)), rate=events // faults)
         for number in range(1, faults + 1):
             feed.allowed = len(lines) * number * 9 // (10 * faults)
-            time.sleep(random.uniform(0.2, 1.5))
+            # Or every kill would fall while the last start was still loading.
+            eventually(lambda: feed.sent >= feed.allowed - 2 * feed.step)
+            time.sleep(random.uniform(0, 0.3))
             step = random.choice(["at random", *STEPS["serve"]])
             say(f"{number:3} kill {step:15} after {feed.sent:,} events")
             if step != "at random":
