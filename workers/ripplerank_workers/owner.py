@@ -147,14 +147,13 @@ class Owner:
             for parcel in self._parcels() if follows else self._idle():
                 self._take(scorer, parcel, state())
                 moved[parcel.partition] = time.monotonic()
-            overdue = {}
+            overdue, patience = {}, _PATIENCE_SECONDS
+            if (self._lag(scorer) or 0) > _LONG_QUEUE:
+                patience *= 5  # ingest takes the partitions in turn, and long runs of each
             for partition, end in (shared.ends or {}).items() if follows else ():
                 if offsets.get(partition, 0) >= end:
                     moved.pop(partition, None)
-                elif (
-                    time.monotonic() - moved.setdefault(partition, time.monotonic())
-                    > _PATIENCE_SECONDS
-                ):
+                elif time.monotonic() - moved.setdefault(partition, time.monotonic()) > patience:
                     overdue[partition] = end
             if overdue:
                 self._fill(scorer, overdue, state())
