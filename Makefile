@@ -12,7 +12,8 @@ demo: $(VENV)/.installed
 
 test: lint
 	$(BIN)/python -m tests.support.fetch
-	$(BIN)/python -m pytest
+	$(BIN)/python -m compileall -q service workers api cli
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

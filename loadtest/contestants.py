@@ -1,6 +1,7 @@
 """Installing the peers, apart from the product, and timing any contestant as a whole process."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -98,24 +99,22 @@ def race(commands, case, redis, repeats, full=False):
 
     Unless `full`, a peer that takes longer than the fastest so far is stopped and given as None.
     """
-    results, best = {}, None
-    for name, command in commands.items():
 
-        def once(limit=None, command=command):
-            before = _redis_cpu(redis)
-            found = timed(command, limit, {"PEER_REDIS": redis.url})
-            if found:
-                case.check_counters(found[1])
-                return found[0]._replace(cpu=found[0].cpu + _redis_cpu(redis) - before)
-            return None
+    def once(name, limit=None):
+        before = _redis_cpu(redis)
+        if found := timed(commands[name], limit, {"PEER_REDIS": redis.url}):
+            case.check_counters(found[1])
+            return found[0]._replace(cpu=found[0].cpu + _redis_cpu(redis) - before)
+        return None
 
-        first = once(None if full or not best else 1.15 * best)
-        contends = first and (not best or first.wall < 1.15 * best)
-        results[name] = first and Timing.median(
-            [first, *(once() for _ in range(repeats - 1) if contends)]
-        )
-        if first and name != "plain loop":
-            best = min(best or first.wall, results[name].wall)
+    results, limit = {}, math.inf
+    for name in commands:
+        results[name] = once(name, None if full or limit == math.inf else limit)
+        if results[name] and name != "plain loop":
+            limit = min(limit, 1.15 * results[name].wall)
+    for name, first in results.items():
+        if first and first.wall < limit:
+            results[name] = Timing.median([first, *(once(name) for _ in range(repeats - 1))])
         print(f"  {name:12} {results[name] or 'stopped'}", flush=True)
     return results
 

@@ -47,5 +47,5 @@ def measure(servers):
         source = f"{servers.kafka.address}/{stack.prefix}.events"
         for peers in (PYTHON_PEERS, ["flink"]):
             entrants = {peer: [*command_of(peer), source, *case.peer_arguments] for peer in peers}
-            results[name] |= race(entrants, case, servers.redis, 3, full=name == "sample")
+            results[name] |= race(entrants, case, servers.redis, 3)
     return results

@@ -7,7 +7,7 @@ from tests.support.processes import RIPPLERANK
 # The likeliest to be fastest go first, so that the others can be stopped early.
 SMALL, LARGE = (
     ("bytewax", "zincrby", "pathway", "flink"),
-    ("bytewax", "flink", "pathway", "zincrby"),
+    ("pathway", "flink", "bytewax", "zincrby"),
 )
 INPUTS = {"conference": SMALL, "congress": SMALL, "cascades": SMALL} | dict.fromkeys(
     ("thesis month", "one giant hub", "all ids new", "long ids", "4 KB events", "many deletions"),

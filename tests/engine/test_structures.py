@@ -67,7 +67,7 @@ def test_kernels_stay_in_bounds_as_plain_python():
     chosen = "(removal and [0]) or (posts_as_items and [1]) or seeded_and_can or match_a_dict"
     command = [sys.executable, "-m", "pytest", "-q", "tests/engine", "-W", "ignore", "-k", chosen]
     done = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True)
-    assert b"4 passed" in done.stdout, done.stdout.decode()
+    assert b"\n5 passed" in done.stdout, done.stdout.decode()
 
 
 def test_a_name_event_gives_a_handle_until_the_account_is_erased():

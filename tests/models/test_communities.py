@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -97,6 +98,7 @@ def test_the_order_of_events_does_not_matter(fitted):
 def test_labels_name_the_communities_and_are_never_overruled(tmp_path, content):
     fitted = fit(labels=written(tmp_path, content))
     assert fitted.names == ["blue", "green", "red"]
+    assert fitted.info.options["labels"] == Path(written(tmp_path, content)).name
     assert fitted.about_user("u4")[0].rows == [["red", 1.0, "label"]]
     found = fitted.communities_of(USERS)
     assert sum(found[user] == 2 - CAMPS[user] for user in range(90)) >= 85

@@ -56,7 +56,7 @@ def _uses(rows: Records, spellings: Array, items: Array, since: int) -> tuple[Ar
             for at in range(-1, max(source.item_count, 0)):
                 item = items[row.post_item if at < 0 else spellings[source.first_item + at]]
                 if item:
-                    found.append(index << 32 | item)
+                    found.append(index << 32 | int(item))
     both = np.array(found, np.int64)
     return both >> 32, both & 0xFFFFFFFF
 

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ripplerank.arrays import Array, Records, grown
+from ripplerank.arrays import Array, Records, grown, records
 from ripplerank.engine.forecast_features import (
     HORIZON,
     STARTING_WEIGHTS,
@@ -50,8 +50,8 @@ class Forecaster:
         self._tick = float(parameters.step_length) / TICKS
         self._curves = Curves.of(float(parameters.step_length))
         self._table = self._curves.weighted(self.weights)
-        self._seen = np.zeros(0, _VERDICT)  # by row: the verdict that is in the sums
-        self._sums = [np.zeros(0, SUMS)] * 3
+        self._seen = records(_VERDICT, 0)  # by row: the verdict that is in the sums
+        self._sums = [records(SUMS, 0)] * 3
         self._eve: int | None = None  # the last instant before the present step
         self._ticks = 0  # from then to the clock
         self._learnt_from = self._changed = 0  # rows
@@ -69,8 +69,8 @@ class Forecaster:
         outdated = eve != self._eve or self._changed > tolerated
 
         if outdated or ticks != self._ticks:
-            _, counted, in_the_past = _changes(rows, np.zeros(len(rows), _VERDICT), eve)
-            self._sums, withdrawn = [np.zeros(0, SUMS)] * 3, withdrawn[:0]
+            _, counted, in_the_past = _changes(rows, records(_VERDICT, len(rows)), eve)
+            self._sums, withdrawn = [records(SUMS, 0)] * 3, withdrawn[:0]
         gone, come = (self._events(ledger, lines, eve) for lines in (withdrawn, counted))
         if outdated:
             self._learn(come, names)

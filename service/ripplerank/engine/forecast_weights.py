@@ -55,7 +55,8 @@ def _grouped(
     bounds = np.zeros(len(sample) + 2, np.int64)
     for event in events[:found]:
         bounds[group[entity[event]] + 1] += 1
-    bounds = np.cumsum(bounds)
+    for one in range(1, len(bounds)):
+        bounds[one] += bounds[one - 1]
     adoptions, ages = np.empty(found, np.bool_), np.empty(found, np.int32)
     for event in events[:found]:
         one = group[entity[event]]

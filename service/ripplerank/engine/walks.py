@@ -198,6 +198,15 @@ def _end_walks(state: _State, nodes: Array) -> None:
             position += not state.is_last[position]
 
 
+@inlined
+def _reaching(sums: Array, low: int, high: int, value: float) -> int:
+    """Bisection. A kernel that calls `np.searchsorted` makes numba import SciPy to load it."""
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if sums[middle] < value else (low, middle)
+    return low
+
+
 @kernel
 def _diverted(state: _State, nodes: Array, neighbours: Array, gain: Array) -> tuple[Array, Array]:
     """The moves that go over to added weight, and where each goes. `nodes` is sorted."""
@@ -219,9 +228,9 @@ def _diverted(state: _State, nodes: Array, neighbours: Array, gain: Array) -> tu
                 break
             position = state.visits[head.start + int(visit)].position
             if not state.is_last[position]:
-                edge = np.searchsorted(gain[first : end - 1], uniform(state.random) * added)
+                edge = _reaching(gain, first, end - 1, uniform(state.random) * added)
                 moves.append(position)
-                targets.append(neighbours[first + edge])
+                targets.append(neighbours[edge])
     return np.array(moves, np.int32), np.array(targets, np.int32)
 
 

@@ -10,7 +10,7 @@ from ripplerank.arrays import Array
 from ripplerank.errors import InputError
 from ripplerank.models.base import best
 from ripplerank.models.behaviours import KINDS, Behaviours, behaviours_of, parse_kinds
-from ripplerank.models.options import Options
+from ripplerank.models.options import Options, a_file
 from ripplerank.models.stream import Stream
 from ripplerank.models.tables import Cell, Table
 from ripplerank.models.text import Bags
@@ -18,10 +18,8 @@ from ripplerank.models.text_filters import build_corpus
 
 _INTERESTS = 5
 
-LabelsFile = Annotated[str | None, Meta(description="A CSV file with the columns user and label.")]
-SentimentsFile = Annotated[
-    str | None, Meta(description="A CSV file with the columns id and sentiment.")
-]
+LabelsFile = Annotated[str | None, a_file("A CSV file with the columns user and label.")]
+SentimentsFile = Annotated[str | None, a_file("A CSV file with the columns id and sentiment.")]
 RealmCount = Annotated[int, Meta(ge=1, le=100, description="The number of realms.")]
 
 
@@ -29,9 +27,7 @@ class ActivityOptions(Options, frozen=True):
     topics: Annotated[int, Meta(ge=1, le=1000, description="The number of topics.")] = 40
     sweeps: Annotated[int, Meta(ge=1, description="Gibbs sweeps for the topics.")] = 100
     behaviours: Annotated[str, Meta(description="The kinds to use, or none.")] = ",".join(KINDS)
-    profiles: Annotated[
-        str | None, Meta(description="A CSV file with the columns user and profile.")
-    ] = None
+    profiles: Annotated[str | None, a_file("A CSV file with the columns user and profile.")] = None
     min_adopters: Annotated[int, Meta(ge=1, description="Drop behaviours of fewer users.")] = 2
     min_word_posts: Annotated[int, Meta(ge=1, description="Drop words in fewer posts.")] = 3
     min_post_words: Annotated[int, Meta(ge=1, description="Drop posts with fewer words.")] = 3

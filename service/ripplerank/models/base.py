@@ -12,7 +12,7 @@ from ripplerank import times
 from ripplerank.arrays import Array, numbers
 from ripplerank.errors import InputError
 from ripplerank.events.items import item_key
-from ripplerank.models.options import Options, Progress, parse_options, silent
+from ripplerank.models.options import Options, Progress, parse_options, recorded, silent
 from ripplerank.models.stream import Roster, Stream
 from ripplerank.models.tables import Cell, Ref, Table
 
@@ -89,7 +89,7 @@ class Fitted(ABC):
             until=times.format_time(int(stream.time[-1])),
             events=len(stream),
             seed=seed,
-            options=msgspec.to_builtins(parsed),
+            options=recorded(parsed),
         )
         return cls(info, stream.users, stream.items, stream.first_seen, dict(arrays))
 

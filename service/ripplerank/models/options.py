@@ -1,6 +1,7 @@
 """The options of a model or a task: one struct is its keywords, its flags and its saved form."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -25,6 +26,21 @@ def parse_options(form: type[_Options], given: Mapping[str, Any]) -> _Options:
     except msgspec.ValidationError as error:
         reason, _, field = str(error).partition(" - at `$.")
         raise InputError(f"{field.rstrip('`') or 'options'}: {reason}") from error
+
+
+def a_file(description: str) -> msgspec.Meta:
+    """Marks a field as the path of a file."""
+    return msgspec.Meta(description=description, extra={"file": True})
+
+
+def recorded(options: Options) -> dict[str, Any]:
+    """As readers of a fit may see them: a file goes by its name, without the folders."""
+    values: dict[str, Any] = msgspec.to_builtins(options)
+    form: Any = msgspec.inspect.type_info(type(options))
+    for field in form.fields:
+        if getattr(field.type, "extra", None) == {"file": True} and values[field.name]:
+            values[field.name] = Path(values[field.name]).name
+    return values
 
 
 def silent(stage: str, done: int, total: int) -> None:
