@@ -88,7 +88,10 @@ def live(kept):
     }
     rows = [[label, form.format(found[key])] for key, (label, form) in labels.items()]
     restart = kept["drain"]["thesis month"]["restart"][0]
-    return _table(["", ""], [*rows, ["A new worker process, until it serves", f"{restart:.1f} s"]])
+    return _table(
+        ["", ""],
+        [*rows, ["A scorer, from getting this board until it serves it", f"{restart:.1f} s"]],
+    )
 
 
 def soak(kept):

@@ -1,6 +1,7 @@
 """Kafka to REST, draining a backlog of one event a message, from the start of the process."""
 
 import time
+from datetime import datetime
 
 from loadtest.cases import Case
 from loadtest.contestants import Timing, command_of, race, usage_of
@@ -40,7 +41,9 @@ def measure(servers):
                 # The group waits out the dead worker's session before it hands the board on.
                 time.sleep(4)
                 runs.append(timing)
-                restarts.append(drained(stack, api, case)[0])
+                worker = drained(stack, api, case)[1]
+                joined = worker.expect(r"(.*) INFO the consumer of \S+batches has started")[1]
+                restarts.append(Timing(time.time() - datetime.fromisoformat(joined).timestamp(), 0))
             servers.redis.client.flushall()
         results[name] = {"ripplerank": Timing.median(runs), "restart": Timing.median(restarts)}
         print(f"  {results[name]}", flush=True)

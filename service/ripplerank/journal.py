@@ -6,7 +6,9 @@ at the most, and a chunk is dropped whole once all its events have outlived the 
 """
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 
 import msgspec
 import numpy as np
@@ -107,7 +109,16 @@ def read_chunks(stored: Mapping[str, bytes], state: State) -> Iterator[tuple[str
     keys = sorted(key for key in stored if key.startswith(_CHUNK))
     if len(keys) != state.chunks:
         raise StateError(f"it has {len(keys)} of its {state.chunks} chunks")
-    return ((key, _unpack(key, stored[key])) for key in keys)
+    return _unpacked(keys, stored)
+
+
+def _unpacked(keys: list[str], stored: Mapping[str, bytes]) -> Iterator[tuple[str, Events]]:
+    """Each chunk is opened while the caller is busy with the one before."""
+    with ThreadPoolExecutor(1, "unpack") as pool:
+        futures = (pool.submit(_unpack, key, stored[key]) for key in keys)
+        for key, (future, _) in zip(keys, pairwise(chain(futures, [None])), strict=True):
+            assert future
+            yield key, future.result()
 
 
 def _unpack(key: str, data: bytes) -> Events:

@@ -5,7 +5,7 @@ replay drive it.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -39,7 +39,8 @@ from ripplerank_workers.history import History
 
 log = logging.getLogger("ripplerank.scorer")
 
-_SLOW_MODEL = "t-mdu"
+# The share of the time that each may take while events arrive. The other lists wait for them.
+_SLOW_MODELS = {"forecast": 1 / 10, "t-mdu": 1 / 100}
 _BACKLOG = 1 << 16  # events that may await a commit
 _QUIET = 10 * SECOND
 _BUSY = 100  # events a second, above which filling in history gives way
@@ -83,7 +84,8 @@ class Scorer:
         self._store, self._decisions, self._now = store, decisions, now
         self._catalog = Catalog(version=-1)
         self._erasures_seen = 0
-        self._stale = self._slow_stale = self._signals_stale = self._urgent = True
+        self._stale = self._signals_stale = self._urgent = True
+        self._slow_stale = set(_SLOW_MODELS)
         erasures, stored = self._follow_decisions(), store.read_all(lease.space)
         self.journal = journal = Journal(store, lease, self.engine, stored)
         self.history = History(lease.space, store, self.engine, journal, stored, history_steps)
@@ -95,7 +97,8 @@ class Scorer:
             self.state.commits, self.state.complete_since = spec.seeded, now()
 
         self._status = Status(state="catching_up", heartbeat=0)
-        self._budget, self._slow_budget, self._signals_budget = Budget(), Budget(), Budget()
+        self._budget, self._signals_budget = Budget(), Budget()
+        self._slow = {model: Budget() for model in _SLOW_MODELS}
         self._counts = Counts()
         self._clock, self._clock_moved = self.engine.clock.read().time, now()
         self._unpublished: int | None = None  # the earliest receipt not yet in a snapshot
@@ -166,17 +169,17 @@ class Scorer:
         self.history.erase(self._follow_decisions())
         self._follow_wall(now, state == "live" and lag == 0)
         self._stale |= self._urgent
-        self._slow_stale |= self._stale
         self._signals_stale |= self._stale
         if self._stale:
+            self._slow_stale.update(_SLOW_MODELS)
             self._desk.forget()
         turned = closing or state != self._status.state
         behind = state == "catching_up" or (lag or 0) > _BACKLOG
         # Behind a backlog, taking it in matters more than showing each stage of it.
-        share = 1 / 20 if behind and not eager else 1 / 3
+        share = 1 / 20 if behind and not eager else 1 / 2
         snapshot, everything = None, turned or self._urgent
         if self._slow_stale and (turned or self._budget.allows(now, share)):
-            snapshot = self._refresh(now, share, everything)
+            snapshot = self._refresh(now, everything)
             if snapshot and not (behind or self._was_behind):
                 self.history.witness(self.snapshot, self.engine.clock.read().time)
             self._was_behind = behind
@@ -184,7 +187,7 @@ class Scorer:
             everything = turned
         if self._signals_stale and (snapshot or not self._stale):
             watched = eager or not behind
-            if everything or (watched and self._signals_budget.allows(now, share / 16)):
+            if everything or (watched and self._signals_budget.allows(now, share / 24)):
                 snapshot = self._refresh_signals(snapshot)
         if behind:
             self._arrived = 0
@@ -209,30 +212,32 @@ class Scorer:
         self._signals_stale = False
         return snapshot
 
-    def _refresh(self, now: int, share: float, everything: bool) -> Snapshot | None:
-        models = dict(self.snapshot.models)
-        clock = self.engine.clock.read().time
-        slow = everything or self._slow_budget.allows(now, share / 4)
-        if not (self._stale or slow):
+    def _refresh(self, now: int, everything: bool) -> Snapshot | None:
+        models, clock = dict(self.snapshot.models), self.engine.clock.read().time
+
+        def rank(some: Iterable[str], budget: Budget) -> None:
+            began = self._now()
+            models.update({model: Ranking(clock, self.engine.top(model, MAX_K)) for model in some})
+            budget.spent(now, now + self._now() - began)
+
+        due = [
+            model
+            for model, busy in _SLOW_MODELS.items()
+            if model in self._slow_stale
+            and (everything or self._slow[model].allows(now, busy if self._stale else 1 / 10))
+        ]
+        if not (self._stale or due):
             return None
         if self._stale:
-            for model in TEMPORAL_MODELS:
-                if model != _SLOW_MODEL:
-                    models[model] = Ranking(clock, self.engine.top(model, MAX_K))
+            rank([model for model in TEMPORAL_MODELS if model not in _SLOW_MODELS], self._budget)
             self._counts = self.engine.counts()
-            self._budget.spent(now, self._now())
-        if slow:
-            began = self._now()
-            models[_SLOW_MODEL] = Ranking(clock, self.engine.top(_SLOW_MODEL, MAX_K))
-            self._slow_budget.spent(began, self._now())
+        for model in due:
+            rank([model], self._slow[model])
         if self._unpublished is not None:
             self._delay = max(self._now() - self._unpublished, 0) / SECOND
-        self._stale, self._slow_stale, self._urgent, self._unpublished = (
-            False,
-            not slow,
-            False,
-            None,
-        )
+        self._slow_stale -= set(due)
+        self._stale = self._urgent = False
+        self._unpublished = None
         return msgspec.structs.replace(self.snapshot, version=self._next_version(), models=models)
 
     def _commit(

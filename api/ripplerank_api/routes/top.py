@@ -16,6 +16,7 @@ from ripplerank_api.access import BEARER, Right
 from ripplerank_api.answers import NOT_MODIFIED, cached, respond
 from ripplerank_api.context import Context
 from ripplerank_api.listing import Kind, ListName, Top, Wanted, page
+from ripplerank_api.parsed import ParsedOnce, keep
 from ripplerank_api.reader import View
 
 Places = Annotated[int, Query(ge=1, le=MAX_K)]
@@ -55,12 +56,6 @@ async def listed(
 
 
 def add_routes(router: APIRouter, context: Context) -> None:
-    @router.get(
-        "/v1/top/{ranking}",
-        response_model=Top,
-        responses=NOT_MODIFIED | {200: {"content": {"text/csv": {}}}},
-        openapi_extra=BEARER,
-    )
     async def top(
         request: Request,
         ranking: ListName,
@@ -77,14 +72,27 @@ def add_routes(router: APIRouter, context: Context) -> None:
         format: Literal["json", "csv"] = "json",
     ) -> Response:
         """The best `k` of a list, from the board's latest snapshot or from its history."""
-        context.access.require(request, right_to(ranking))
-        view, _, _ = context.reader.published(board)
-        name, time = ranking.replace("-", "_"), None if at is None else parse_time(at)
-        wanted = Wanted(name, model, k, offset, kind, group, trend, time, version, community)
-        answer = await listed(context, view, wanted, format)
-        if format == "csv":
-            return respond(request, answer, "text/csv", f"{ranking}.csv")
-        return respond(request, answer)
+
+        async def reply(request: Request) -> Response:
+            context.access.require(request, right_to(ranking))
+            view, _, _ = context.reader.published(board)
+            name, time = ranking.replace("-", "_"), None if at is None else parse_time(at)
+            wanted = Wanted(name, model, k, offset, kind, group, trend, time, version, community)
+            answer = await listed(context, view, wanted, format)
+            if format == "csv":
+                return respond(request, answer, "text/csv", f"{ranking}.csv")
+            return respond(request, answer)
+
+        return await keep(request, reply)
+
+    router.add_api_route(
+        "/v1/top/{ranking}",
+        top,
+        response_model=Top,
+        responses=NOT_MODIFIED | {200: {"content": {"text/csv": {}}}},
+        openapi_extra=BEARER,
+        route_class_override=ParsedOnce,
+    )
 
     @router.get("/v1/history", openapi_extra=BEARER)
     async def history(request: Request, board: str = DEFAULT_BOARD) -> History:
