@@ -43,6 +43,8 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
         # Faust asks for this only in its own exactly-once mode.
         consumer._isolation_level = "read_committed"
         consumer._fetch_max_wait_ms = 200
+        if self.app.resumes:  # a run has a fixed cost, so let events gather for a moment
+            consumer._fetch_min_bytes, consumer._fetch_max_wait_ms = 1 << 20, 80
         return consumer
 
 

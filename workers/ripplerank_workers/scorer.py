@@ -179,6 +179,9 @@ class Scorer:
         share = 1 / 20 if behind and not eager else 1 / 2
         snapshot, everything = None, turned or self._urgent
         if self._slow_stale and (turned or self._budget.allows(now, share)):
+            if state == "live" and not behind:
+                # Its cost follows the events, so waiting longer between refreshes would not cut it.
+                self.engine.settle()
             snapshot = self._refresh(now, everything)
             if snapshot and not (behind or self._was_behind):
                 self.history.witness(self.snapshot, self.engine.clock.read().time)
