@@ -18,6 +18,7 @@ def answers(path):
         events.lazy()
         .filter((pl.col("type") == "repost") & (pl.col("author") != pl.col("user")))
         .select(
+            "id",
             "author",
             "user",
             item="items",
@@ -30,7 +31,11 @@ def answers(path):
     )
     known = {"events": len(events), "last": last, "counters": {}, "guarded": {}}
     del events
-    live = instances.filter("kept")
+    # The peers count each spelling apart, and a tag that a post repeats as often as it does.
+    live = instances.filter("kept").with_columns(
+        pl.col("item").str.normalize("NFKC").str.to_lowercase()
+    )
+    live = live.unique(["id", "item"])
     roles = ("author", "item", "user")
     numbered = [live[role].rank("dense").to_numpy().astype(np.int32) - 1 for role in roles]
     guarded = _guarded(*numbered, np.maximum(live["weight"].to_numpy(), 1e-270))

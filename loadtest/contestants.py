@@ -94,10 +94,10 @@ def timed(command, limit=None, environment=None):
         return Timing(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), json.load(out)
 
 
-def race(commands, case, redis, repeats, full=False):
+def race(commands, case, redis, repeats):
     """Each peer's median timing, once its output has been checked.
 
-    Unless `full`, a peer that takes longer than the fastest so far is stopped and given as None.
+    A peer that takes longer than the fastest so far is stopped and given as None.
     """
 
     def once(name, limit=None):
@@ -109,7 +109,7 @@ def race(commands, case, redis, repeats, full=False):
 
     results, limit = {}, math.inf
     for name in commands:
-        results[name] = once(name, None if full or limit == math.inf else limit)
+        results[name] = once(name, None if limit == math.inf else limit)
         if results[name] and name != "plain loop":
             limit = min(limit, 1.15 * results[name].wall)
     for name, first in results.items():

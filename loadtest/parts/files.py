@@ -41,7 +41,5 @@ def measure(servers, inputs=INPUTS, repeats=3):
             peer: [*commands[peer], case.path, *case.peer_arguments]
             for peer in ("plain loop", *inputs[name])
         }
-        results[name] = {"ripplerank": own} | race(
-            entrants, case, servers.redis, repeats, full=name == "thesis month"
-        )
+        results[name] = {"ripplerank": own} | race(entrants, case, servers.redis, repeats)
     return results
