@@ -61,6 +61,7 @@ def engine(kept):
     small, large = (kept["refresh"][name] for name in ("thesis month", _LARGE))
     labels = {
         "instances": ("Live instances", "{:,}"),
+        "rate": ("Events a second, from the file to the first ranking, walks drawn", "{:,.0f}"),
         "refresh": ("Refresh of `guarded` after 1,000 reposts", "{:.3f} s"),
         "igraph": ("igraph, building the graph and solving PageRank", "{:.2f} s"),
         "inc": ("`inc`, from the pair tables and walks as they stand", "{:.3f} s"),

@@ -31,9 +31,11 @@ def in_own_process(name):
     from ripplerank.parameters import Parameters
 
     case, engine, last = Case(name), Engine(Parameters.parse(retention=None)), [Batch()] * 2
+    began = time.perf_counter()
     for batch in read_files([case.path]):
         engine.add(last.pop(0))
         last.append(batch)
+    reading = time.perf_counter() - began
     events = Batch.join(last).events
     reposts = np.flatnonzero(np.array(events["kind"]) == Kind.REPOST)
     cuts = [0, *reposts[-1000 * ROUNDS :: 1000], len(events)]
@@ -60,6 +62,7 @@ def in_own_process(name):
         "refresh": statistics.median(times[1:]),
         "bytes per instance": resident / graph.instances,
         "instances": graph.instances,
+        "rate": case.known["events"] / (reading + times[0]),
     }
 
 
