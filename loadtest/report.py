@@ -42,8 +42,8 @@ def _against_peers(results, beside):
         rows.append(
             [
                 *(name, f"{Case(name).known['events']:,}", _seconds(found[OURS])),
-                *(f"{peer} {_seconds(best)}", f"**{_lead(found, best):.1f}×**"),
-                *(_seconds(found[beside]), f"{_lead(found, found[beside]):.1f}×"),
+                *(f"{peer} {_seconds(best)}", f"**{_lead(found, best):.2f}×**"),
+                *(_seconds(found[beside]), f"{_lead(found, found[beside]):.2f}×"),
             ]
         )
     return _table(["Input", "Events", OURS, "Fastest other", "Lead", beside, "Lead"], rows)
