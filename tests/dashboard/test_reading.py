@@ -48,9 +48,12 @@ def test_lists_of_the_past_and_change_of_rank(shared):
 def test_kinds_groups_and_why_a_list_is_empty(shared):
     assert ids(shared.get("/v1/top/viral-items", kind="link")) == ["https://example.org/a?b=1"]
     assert {"#twin", "#twin2"} <= set(ids(shared.get("/v1/top/viral-items")))
-    rows = shared.get("/v1/top/viral-items", group=True, kind="hashtag")["results"]
-    grouped = {row["id"]: [one["id"] for one in row.get("grouped", [])] for row in rows}
-    assert grouped == {"#new": [], "#old": [], "#twin": ["#twin2"]}
+
+    def grouped():
+        rows = shared.get("/v1/top/viral-items", group=True, kind="hashtag")["results"]
+        return {row["id"]: [one["id"] for one in row.get("grouped", [])] for row in rows}
+
+    eventually(lambda: grouped() == {"#new": [], "#old": [], "#twin": ["#twin2"]})
     assert "no item of the kind post" in shared.get("/v1/top/viral-items", kind="post")["note"]
 
 

@@ -188,14 +188,14 @@ class Scorer:
             self._was_behind = behind
         else:
             everything = turned
+        quiet = self._arrived < _BUSY * HEARTBEAT / SECOND
         if self._signals_stale and (snapshot or not self._stale):
-            watched = eager or not behind
-            if everything or (watched and self._signals_budget.allows(now, share / 24)):
+            watched, spare = eager or not behind, 1 / 4 if quiet and not behind else 1 / 48
+            if everything or (watched and self._signals_budget.allows(now, spare)):
                 snapshot = self._refresh_signals(snapshot)
         if behind:
             self._arrived = 0
         elif not closing:
-            quiet = self._arrived < _BUSY * HEARTBEAT / SECOND
             quiet &= now - self._desk.last_asked > HEARTBEAT
             self.history.work(1 / 4 if quiet else 1 / 20, quiet)
         overdue = not 0 <= now - self._status.heartbeat < HEARTBEAT
@@ -211,7 +211,8 @@ class Scorer:
     def _refresh_signals(self, fresh: Snapshot | None) -> Snapshot:
         began, models = self._now(), (fresh or self.snapshot).models
         snapshot = with_signals(self.engine, self._next_version(), models, MAX_K)
-        self._signals_budget.spent(began, self._now())
+        if self.snapshot.models:  # the first time goes on loading kernels
+            self._signals_budget.spent(began, self._now())
         self._signals_stale = False
         return snapshot
 
