@@ -25,7 +25,7 @@ _HARMLESS_GAP = 16
 
 
 class _PlainRecords(fetcher.PartitionRecords):  # type: ignore[misc]
-    """Gives aiokafka's compiled records as they are. Dressing each up costs five times as much."""
+    """Gives aiokafka's compiled records as they are, without a Python object around each."""
 
     def __iter__(self) -> Any:
         return self._records_iterator
