@@ -3,12 +3,14 @@
 import json
 import math
 import os
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,19 +77,32 @@ def command_of(name):
     ]
 
 
-def timed(command, limit=None, environment=None):
-    """The timing and the JSON on stdout, or None if it was stopped after `limit` seconds."""
+def _referee(process, deadline, ended):
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    while not ended.wait(0.25):
+        with suppress(OSError):  # it has just ended
+            pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+            full = pages * os.sysconf("SC_PAGE_SIZE") > 0.85 * memory
+            if full or time.perf_counter() > deadline:
+                print(f"  stopping one for its {'memory' if full else 'time'}", file=sys.stderr)
+                os.kill(process.pid, signal.SIGKILL)
+
+
+def timed(command, limit=math.inf, environment=None):
+    """The timing and the JSON on stdout, or None if it was stopped: after `limit` seconds, or
+    before it could use up the machine's memory."""
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
         began = time.perf_counter()
         process = subprocess.Popen(
             list(map(str, command)), stdout=out, stderr=errors, env=os.environ | (environment or {})
         )
-        referee = threading.Timer(limit or 3600, process.kill)
+        ended = threading.Event()
+        referee = threading.Thread(target=_referee, args=[process, began + limit, ended])
         referee.start()
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - began
-        referee.cancel()
-        if status and limit and wall >= limit:
+        ended.set()
+        if status == signal.SIGKILL:
             return None
         out.seek(0), errors.seek(0)
         assert not status, f"{command} failed:\n{errors.read().decode()[-3000:]}"
@@ -100,7 +115,7 @@ def race(commands, case, redis, repeats):
     A peer that takes longer than the fastest so far is stopped and given as None.
     """
 
-    def once(name, limit=None):
+    def once(name, limit=math.inf):
         before = _redis_cpu(redis)
         if found := timed(commands[name], limit, {"PEER_REDIS": redis.url}):
             case.check_counters(found[1])
@@ -109,7 +124,7 @@ def race(commands, case, redis, repeats):
 
     results, limit = {}, math.inf
     for name in commands:
-        results[name] = once(name, None if limit == math.inf else limit)
+        results[name] = once(name, limit)
         if results[name] and name != "plain loop":
             limit = min(limit, 1.15 * results[name].wall)
     for name, first in results.items():

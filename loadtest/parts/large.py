@@ -4,6 +4,4 @@ from loadtest.parts import files
 
 
 def measure(servers):
-    return files.measure(
-        servers, {"ten months' worth": ("flink", "bytewax", "pathway", "zincrby")}, repeats=1
-    )
+    return files.measure(servers, {"ten months' worth": files.LARGE}, repeats=1)
