@@ -109,10 +109,10 @@ def timed(command, limit=math.inf, environment=None):
         return Timing(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), json.load(out)
 
 
-def race(commands, case, redis, repeats):
+def race(commands, case, redis, repeats, limit=math.inf):
     """Each peer's median timing, once its output has been checked.
 
-    A peer that takes longer than the fastest so far is stopped and given as None.
+    One that takes longer than `limit`, or than the fastest so far, is stopped and given as None.
     """
 
     def once(name, limit=math.inf):
@@ -122,7 +122,7 @@ def race(commands, case, redis, repeats):
             return found[0]._replace(cpu=found[0].cpu + _redis_cpu(redis) - before)
         return None
 
-    results, limit = {}, math.inf
+    results = {}
     for name in commands:
         results[name] = once(name, limit)
         if results[name] and name != "plain loop":

@@ -1,6 +1,6 @@
 """How fast each input format is scored by the real command, against orjson merely parsing it.
 
-    python loadtest/formats.py [--megabytes N] [--keep FOLDER] [CASE...]
+    python -m loadtest.formats [--megabytes N] [--keep FOLDER] [CASE...]
 
 One simulated stream is written in each format, with the bulk that the services' records have.
 Both sides are timed as whole processes, start-up included, and the best of two runs is given.
@@ -20,7 +20,6 @@ from pathlib import Path
 
 import orjson
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from ripplerank.simulate.stream import Shape, Simulation
 from tests import jetstream
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from loadtest.cases import Case
 from loadtest.contestants import HOME, Timing
+from loadtest.parts.large import PATIENCE
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 OURS = "ripplerank"
@@ -24,7 +25,7 @@ def _timed(found):
 
 def _fastest(found, but=()):
     peers = {name: one for name, one in _timed(found).items() if name not in (*_NO_PEERS, *but)}
-    return min(peers.items(), key=lambda peer: peer[1].wall)
+    return min(peers.items(), key=lambda peer: peer[1].wall, default=None)
 
 
 def _seconds(timing):
@@ -38,11 +39,14 @@ def _lead(found, timing):
 def _against_peers(results, beside):
     rows = []
     for name, found in results.items():
-        peer, best = _fastest(found, but=[beside])
+        against = "none finished", f"**over {PATIENCE}×**"
+        if fastest := _fastest(found, but=[beside]):
+            peer, best = fastest
+            against = f"{peer} {_seconds(best)}", f"**{_lead(found, best):.2f}×**"
         rows.append(
             [
                 *(name, f"{Case(name).known['events']:,}", _seconds(found[OURS])),
-                *(f"{peer} {_seconds(best)}", f"**{_lead(found, best):.2f}×**"),
+                *against,
                 *(_seconds(found[beside]), f"{_lead(found, found[beside]):.2f}×"),
             ]
         )

@@ -16,7 +16,7 @@ from ripplerank_api.context import Context
 from ripplerank_api.reader import View
 
 ListName = Literal["viral-users", "viral-items", "susceptible-users", "rising", "suspicious"]
-Kind = Literal["hashtag", "link", "post", "other"]
+ItemKind = Literal["hashtag", "link", "post", "other"]
 
 TREND_STEPS = 24
 
@@ -53,7 +53,7 @@ class Wanted:
     model: str = DEFAULT_MODEL
     k: int = 10
     offset: int = 0
-    kind: Kind | None = None
+    kind: ItemKind | None = None
     group: bool = False
     trend: bool = False
     at: int | None = None
@@ -72,7 +72,7 @@ def page(context: Context, view: View, wanted: Wanted) -> Top:
     top, grouped = _selected(snapshot, wanted, model, hidden)
     rows = top.rows(wanted.offset + wanted.k)[wanted.offset :]
 
-    began = int(parameters.step_of(ranking.as_of or 0) * parameters.step_length)
+    began = parameters.start_of(parameters.step_of(ranking.as_of or 0))
     earlier = past.up_to(began - 1)
     # The history holds only the overall top, which does not give a community's past ranks.
     if compared := earlier and wanted.community is None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ripplerank.catalog import DEFAULT_BOARD
+from ripplerank.catalog import DEFAULT_BOARD, HISTORY_STEPS
 from ripplerank.errors import InputError
 from ripplerank.parameters import DEFAULT_MODEL, MODELS, Parameters
 
@@ -68,6 +68,14 @@ model: Decorator[Any] = setting(
 )
 top: Decorator[Any] = setting(
     "--top", "Places in each list.", type=click.IntRange(1), default=10, metavar="K"
+)
+
+history: Decorator[Any] = setting(
+    "--history",
+    "Steps whose lists a board keeps. 0 keeps none.",
+    type=click.IntRange(0, 10_000),
+    default=HISTORY_STEPS,
+    metavar="N",
 )
 
 # The defaults are those of `Parameters.parse`, so that a command can tell what was given.

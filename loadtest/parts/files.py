@@ -1,5 +1,7 @@
 """File to rankings, whole process."""
 
+import math
+
 from loadtest.cases import Case, available
 from loadtest.contestants import Timing, command_of, race, timed
 from tests.support.processes import RIPPLERANK
@@ -15,7 +17,8 @@ INPUTS = {"conference": SMALL, "congress": SMALL, "cascades": SMALL} | dict.from
 )
 
 
-def measure(servers, inputs=INPUTS, repeats=3):
+def measure(servers, inputs=INPUTS, repeats=3, patience=math.inf):
+    """A peer is stopped once it has taken `patience` times our time."""
     commands, results = {name: command_of(name) for name in ("plain loop", *SMALL)}, {}
     for name in filter(available, inputs):
         case = Case(name)
@@ -41,5 +44,6 @@ def measure(servers, inputs=INPUTS, repeats=3):
             peer: [*commands[peer], case.path, *case.peer_arguments]
             for peer in ("plain loop", *inputs[name])
         }
-        results[name] = {"ripplerank": own} | race(entrants, case, servers.redis, repeats)
+        peers = race(entrants, case, servers.redis, repeats, patience * own.wall)
+        results[name] = {"ripplerank": own} | peers
     return results

@@ -2,6 +2,10 @@
 
 from loadtest.parts import files
 
+# ZINCRBY is left out: it has lost on the month, and no event costs it less on a larger stream.
+PEERS = ("pathway", "flink", "bytewax")
+PATIENCE = 5
+
 
 def measure(servers):
-    return files.measure(servers, {"ten months' worth": files.LARGE}, repeats=1)
+    return files.measure(servers, {"ten months' worth": PEERS}, repeats=1, patience=PATIENCE)

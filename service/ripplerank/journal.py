@@ -6,9 +6,7 @@ at the most, and a chunk is dropped whole once all its events have outlived the 
 """
 
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
 
 import msgspec
 import numpy as np
@@ -18,7 +16,7 @@ from ripplerank import times
 from ripplerank.arrays import Array, numbers
 from ripplerank.catalog import Offsets
 from ripplerank.engine.checkpoint import adopt_walks, dump_walks
-from ripplerank.engine.clock import Reading
+from ripplerank.engine.clock import Moment
 from ripplerank.engine.engine import Engine
 from ripplerank.engine.ledger import outlived
 from ripplerank.engine.names import fingerprints
@@ -40,14 +38,14 @@ _WALKS_EVERY = times.MINUTE
 _COMMIT = SCHEMA.get_field_index("position")
 
 
-class State(msgspec.Struct, kw_only=True):
+class StoredState(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     parameters: Parameters
     origin: str = ""  # the id of the topic that the offsets belong to
     offsets: Offsets = {}
     cursors: dict[str, str] = {}  # of live sources
     complete_since: int | None = None
-    clock: Reading = Reading()
+    clock: Moment = Moment()
     arrivals: Counts = msgspec.field(default_factory=Counts)
     commits: int = 0  # that added events
     chunks: int = 0
@@ -91,7 +89,7 @@ class Changes:
     erases: bool = False
 
 
-def read_state(stored: Mapping[str, bytes]) -> State | None:
+def read_state(stored: Mapping[str, bytes]) -> StoredState | None:
     if "state" not in stored:
         if any(key.startswith(_CHUNK) for key in stored):
             raise StateError("it has stored events but no state")
@@ -100,25 +98,16 @@ def read_state(stored: Mapping[str, bytes]) -> State | None:
         found = msgspec.json.decode(stored["state"], type=_Versioned).format
         if found != FORMAT:
             raise StateError(f"its state has format {found}, and this version reads {FORMAT}")
-        return msgspec.json.decode(stored["state"], type=State)
+        return msgspec.json.decode(stored["state"], type=StoredState)
     except ValueError as error:
         raise StateError(f"its state cannot be read ({error})") from error
 
 
-def read_chunks(stored: Mapping[str, bytes], state: State) -> Iterator[tuple[str, Events]]:
+def read_chunks(stored: Mapping[str, bytes], state: StoredState) -> Iterator[tuple[str, Events]]:
     keys = sorted(key for key in stored if key.startswith(_CHUNK))
     if len(keys) != state.chunks:
         raise StateError(f"it has {len(keys)} of its {state.chunks} chunks")
-    return _unpacked(keys, stored)
-
-
-def _unpacked(keys: list[str], stored: Mapping[str, bytes]) -> Iterator[tuple[str, Events]]:
-    """Each chunk is opened while the caller is busy with the one before."""
-    with ThreadPoolExecutor(1, "unpack") as pool:
-        futures = (pool.submit(_unpack, key, stored[key]) for key in keys)
-        for key, (future, _) in zip(keys, pairwise(chain(futures, [None])), strict=True):
-            assert future
-            yield key, future.result()
+    return ((key, _unpack(key, stored[key])) for key in keys)
 
 
 def _unpack(key: str, data: bytes) -> Events:
@@ -135,7 +124,7 @@ class Journal:
         self, store: Store, lease: Lease, engine: Engine, stored: Mapping[str, bytes]
     ) -> None:
         """Fill an empty `engine`, which already knows the erasures and the exclusions."""
-        self.state = state = read_state(stored) or State(parameters=engine.parameters)
+        self.state = state = read_state(stored) or StoredState(parameters=engine.parameters)
         if state.parameters != engine.parameters:
             raise StateError(state.parameters.conflict(engine.parameters))
         self._store, self._lease, self._engine = store, lease, engine

@@ -11,15 +11,15 @@ import msgspec
 
 from ripplerank import times
 from ripplerank.engine.engine import WALKS_FROM, Engine
-from ripplerank.engine.signals import signals
+from ripplerank.engine.signals import signal_lists
 from ripplerank.errors import InputError
 from ripplerank.events.batch import Batch, Refusal
 from ripplerank.events.decode import decode_objects
 from ripplerank.events.files import read_files
 from ripplerank.events.items import item_key
 from ripplerank.events.reading import UNAIDED, Reading
-from ripplerank.parameters import DEFAULT_MODEL, STATIC_MODELS, Parameters
-from ripplerank.rankings import Counts, Row
+from ripplerank.parameters import DEFAULT_MODEL, LISTS, STATIC_MODELS, Parameters
+from ripplerank.rankings import SIGNALS, Counts, Row
 
 
 class Frame(Protocol):
@@ -88,10 +88,12 @@ class Board:
         """Score as if these had never appeared. Each call replaces the last."""
         self._engine.exclude(map(str, users), map(item_key, items))
 
-    def top(self, k: int = 10, model: str = DEFAULT_MODEL) -> Report:
+    def top(self, k: int = 10, model: str = DEFAULT_MODEL, *, signals: bool = True) -> Report:
+        """`signals=False` leaves `rising` and `suspicious` empty, which on a large board is
+        several times quicker."""
         if k < 1:
             raise InputError(f"the number of places must be at least 1, not {k}")
-        lists = self._engine.top(model, k) | signals(self._engine, k)
+        lists = self._engine.top(model, k) | (signal_lists(self._engine, k) if signals else {})
         clock = self._engine.clock.read().time
         return Report(
             as_of=None if clock is None else times.format_time(clock),
@@ -101,7 +103,7 @@ class Board:
                 {"source": one.source, "position": one.position, "reason": one.reason}
                 for one in self._refused
             ],
-            **{name: top.rows() for name, top in lists.items()},
+            **{name: lists[name].rows() if name in lists else [] for name in (*LISTS, *SIGNALS)},
         )
 
 

@@ -90,12 +90,22 @@ class Parameters(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
         length = self.step_length
         return time * length.denominator // length.numerator
 
+    def start_of(self, step: int) -> int:
+        return math.ceil(step * self.step_length)
+
+    def end_of(self, step: int) -> int:
+        """The last instant of a step."""
+        return self.start_of(step + 1) - 1
+
+    @property
+    def half_lives_per_step(self) -> float:
+        return float(self.step_length / self.half_life) if self.half_life else 0.0
+
     def window_start(self, clock: int) -> int:
         """The earliest time at which an instance is still live."""
         if self.retention is None:
             return -FOREVER
-        oldest: int = self.step_of(clock) - math.ceil(self.retention / self.step_length) + 1
-        return math.ceil(oldest * self.step_length)
+        return self.start_of(self.step_of(clock) - math.ceil(self.retention / self.step_length) + 1)
 
     @property
     def reach(self) -> int:

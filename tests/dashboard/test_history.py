@@ -3,8 +3,9 @@
 from random import Random
 
 from ripplerank import score
+from ripplerank.catalog import HISTORY_STEPS
 from ripplerank.events.decode import decode_objects
-from ripplerank.snapshot import HISTORY_STEPS, Frame
+from ripplerank.snapshot import Frame
 from ripplerank.times import SECOND
 from tests.service.test_scorer import Rig
 from tests.streams import START, assert_same, by_id, in_batches, random_stream, repost

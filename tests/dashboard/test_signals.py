@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from ripplerank import score
-from ripplerank.events.decode import decode_lines
 from ripplerank.events.lines import Lines
+from ripplerank.events.records import decode_lines
 from ripplerank.simulate.stream import Shape, Simulation
 from ripplerank.times import now
 from tests.streams import DATA, START, needs_data, post, repost

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ripplerank import Board, score
-from ripplerank.engine.clock import Clock, Reading
+from ripplerank.engine.clock import Clock, Moment
 from ripplerank.times import SECOND, parse_time
 from tests import naive
 from tests.streams import START, by_id, in_batches, post, repost
@@ -61,7 +61,7 @@ def test_at_ignores_strictly_later_events():
 @pytest.mark.parametrize("accounts", [2, 3])
 @pytest.mark.parametrize(("delay", "follows"), [(100, True), (101, False)])
 def test_only_a_live_clock_follows_the_wall(accounts, delay, follows):
-    clock = Clock(100, Reading())
+    clock = Clock(100, Moment())
     time = np.full(accounts, 1000)
     clock.observe(time, np.arange(accounts, dtype=np.uint64), time + delay)
     clock.follow(5000)

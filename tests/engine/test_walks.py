@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from ripplerank.engine.engine import Engine
-from ripplerank.engine.walks import Walks, expected_ranks
+from ripplerank.engine.ranks import expected_ranks
+from ripplerank.engine.walks import Walks
 from ripplerank.events.decode import decode_objects
 from ripplerank.parameters import Parameters
 from ripplerank.times import now

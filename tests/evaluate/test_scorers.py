@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 from ripplerank import score
 from ripplerank.evaluate.measures import DEPTH, jaccard, leaders, rank_correlations
 from ripplerank.evaluate.rivals import RIVALS, Rivals
-from ripplerank.evaluate.timeline import Replay, Scored, Timeline, end_of
+from ripplerank.evaluate.timeline import Replay, Scored, Timeline
 from ripplerank.library import batches_of
 from ripplerank.models.loading import load_stream
 from ripplerank.parameters import LISTS, TEMPORAL_MODELS, Parameters
@@ -92,7 +92,7 @@ def test_the_rivals_equal_their_twins_however_many_steps_are_skipped():
             instances["susceptible_users"].append((user, author, author, *when))
     rivals, first = Rivals(Timeline.of(stream), parameters), START // DAY * 24
     for hour in (first + later for later in (2, 3, 14, 26, 33, 34, 47, 49, 85, 100, 130)):
-        rivals.advance(end_of(hour, parameters))
+        rivals.advance(parameters.end_of(hour))
         for rival in RIVALS:
             expected = {name: naive_rival(rival, instances[name], hour) for name in LISTS}
             assert_same(named(stream, rivals.scores(rival)), expected)
@@ -103,7 +103,7 @@ def test_each_model_scores_as_if_the_stream_had_ended_at_the_clock():
     stream = load_stream(batches_of(events))
     replay = Replay(Timeline.of(stream), parameters)
     for hour in range(START // DAY * 24 + 5, START // DAY * 24 + 90, 13):
-        replay.advance(end_of(hour, parameters))
+        replay.advance(parameters.end_of(hour))
         past = [one for one in events if one["time"] // HOUR <= hour]
         for model, roles in replay.scores(TEMPORAL_MODELS).items():
             unit = replay.engine.settle().unit

@@ -108,7 +108,7 @@ def test_a_message_may_hold_any_number_of_events():
     one = json.dumps(GOOD).encode()
     values = [
         one,
-        None,
+        b" ",
         b"",
         jsonl([GOOD, GOOD]),
         json.dumps(GOOD, indent=2).encode(),

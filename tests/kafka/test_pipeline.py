@@ -6,6 +6,8 @@ from random import Random
 
 from kafka import KafkaProducer
 
+from ripplerank_workers.kafka.cluster import Cluster
+from ripplerank_workers.kafka.writer import Writer
 from tests.streams import DATA, jsonl, needs_data, random_stream, repost
 from tests.support.processes import eventually, run
 from tests.support.servers import PASSWORD, USER
@@ -55,6 +57,19 @@ def test_bad_lines_become_dead_letters_and_the_rest_is_scored(stack):
     api.settled(306)
     eventually(lambda: len(stack.compacted("dead-letters")) == 5)
     assert [one["content"] for one in letters().values()].count(early.decode()) == 1
+
+
+def test_every_compression_is_read(stack):
+    events, api = random_stream(Random(2), 500, 10**5), stack.api()
+    cluster = Cluster(stack.kafka.address, stack.prefix)
+    stack.worker()
+    api.settled(0)
+    for part, codec in enumerate(["none", "gzip", "snappy", "lz4", "zstd"]):
+        writer = Writer(cluster, {"compression.type": codec})
+        writer.send("events", [(None, json.dumps(one).encode()) for one in events[part::5]])
+        writer.flush()
+    eventually(lambda: sum(cluster.forwarded().values()) == 500)
+    api.agrees(events)
 
 
 def test_aborted_transactions_are_not_counted(stack):

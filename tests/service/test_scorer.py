@@ -9,8 +9,9 @@ import pytest
 from ripplerank import score
 from ripplerank.catalog import BoardSpec
 from ripplerank.errors import StateError
-from ripplerank.events.decode import decode_lines, decode_objects
+from ripplerank.events.decode import decode_objects
 from ripplerank.events.lines import Lines
+from ripplerank.events.records import decode_lines
 from ripplerank.journal import read_chunks
 from ripplerank.parameters import TEMPORAL_MODELS, Parameters
 from ripplerank.simulate.stream import Shape, Simulation

@@ -45,6 +45,16 @@ def test_a_posted_table_is_read_as_its_query_says(serve):
     assert (top["as_of"], top["results"][0]["id"]) == ("2024-02-01T10:00:00Z", "zoë")
 
 
+@pytest.mark.parametrize("steps", [0, 5])
+def test_history_can_be_shortened_or_turned_off(serve, steps):
+    service = serve("--history", steps)
+    service.post(jsonl(EVENTS))
+    service.settled(len(EVENTS))
+    service.agrees(EVENTS)
+    eventually(lambda: not service.get("/v1/history")["pending"])
+    assert len(service.get("/v1/history")["times"]) == steps
+
+
 def test_the_short_chaos_run(tmp_path):
     assert chaos.embedded(tmp_path, 20_000, 4, seed=3)["duplicates"] > 0
 

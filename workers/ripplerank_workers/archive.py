@@ -10,14 +10,14 @@ import msgspec
 from ripplerank import times
 from ripplerank.catalog import AuditEntry, BoardSpec
 from ripplerank.decisions import Decisions
-from ripplerank.engine.clock import Reading
+from ripplerank.engine.clock import Moment
 from ripplerank.engine.erasures import Erasures
 from ripplerank.errors import InputError, StateError
 from ripplerank.events.batch import Batch, select
 from ripplerank.events.lines import Lines
 from ripplerank.events.records import decode_lines
 from ripplerank.events.write import native_lines
-from ripplerank.journal import State, read_chunks, read_state
+from ripplerank.journal import StoredState, read_chunks, read_state
 from ripplerank.parameters import Parameters
 from ripplerank.snapshot import board_space
 from ripplerank.store import Store
@@ -32,7 +32,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     format: int
     name: str
     parameters: Parameters
-    clock: Reading
+    clock: Moment
     complete_since: int | None
     exclusions: list[AuditEntry]
     erasures: list[tuple[int, int]]
@@ -42,7 +42,7 @@ def export_board(name: str, path: Path, store: Store, decisions: Decisions) -> i
     """Write the board as of its last commit, without disturbing it. Gives the number of events."""
     spec = decisions.sync().board(name)
     stored = store.read_all(board_space(name))
-    state = read_state(stored) or State(parameters=spec.parameters)
+    state = read_state(stored) or StoredState(parameters=spec.parameters)
     erasures, written = Erasures(), 0
     erasures.add(dict(sorted(decisions.erasures)))
     manifest = Manifest(

@@ -1,22 +1,25 @@
 """A Faust consumer that hands agents whole runs of messages. All use of private hooks is here.
 
-Faust spends about 100 µs on each message before an agent sees it, so this merges each fetch of a
-partition into one message whose value is a `Run`. It also takes over seeking and committing:
-Faust drops messages during a rebalance, and would commit past those of an agent that failed.
+Faust spends about 100 µs on each message before an agent sees it, and aiokafka 2, so this merges
+each fetch of a partition into one message whose value is a `Run`. It also takes over seeking and
+committing: Faust drops messages during a rebalance, and would commit past those of an agent that
+failed.
 """
 
 import itertools
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
 import faust
 from aiokafka.consumer import fetcher
 from aiokafka.errors import KafkaError
+from aiokafka.record.memory_records import MemoryRecords
 from aiokafka.structs import ConsumerRecord, TopicPartition
 from faust.transport.drivers import aiokafka as driver
 
 from ripplerank_workers.kafka.parcels import Run
+from ripplerank_workers.kafka.wire import batch_length, messages_in
 
 log = logging.getLogger("ripplerank.worker")
 
@@ -24,17 +27,36 @@ log = logging.getLogger("ripplerank.worker")
 _HARMLESS_GAP = 16
 
 
-class _PlainRecords(fetcher.PartitionRecords):  # type: ignore[misc]
-    """Gives aiokafka's compiled records as they are, without a Python object around each."""
+class _Batch:
+    """Passes for one of aiokafka's batches, whose only record is the batch itself, unopened."""
 
-    def __iter__(self) -> Any:
-        return self._records_iterator
+    is_control_batch = False
 
-    def _consumer_record(self, place: Any, record: Any) -> Any:
-        return record
+    def __init__(self, batch: Any, data: memoryview) -> None:
+        self.data, self.validate_crc = data, batch.validate_crc
+        self.base_offset, self.next_offset = batch.base_offset, batch.next_offset
+        self.producer_id, self.is_transactional = batch.producer_id, batch.is_transactional
+        self.offset = self.next_offset - 1
+
+    def __iter__(self) -> Iterator["_Batch"]:
+        yield self
 
 
-fetcher.PartitionRecords = _PlainRecords
+class _Batches:
+    """Passes for aiokafka's reader of one partition's part of a fetch."""
+
+    def __init__(self, data: bytes) -> None:
+        self._rest, self._reader = memoryview(data), MemoryRecords(data)
+        self.has_next, self.size_in_bytes = self._reader.has_next, self._reader.size_in_bytes
+
+    def next_batch(self) -> Any:
+        batch, length = self._reader.next_batch(), batch_length(self._rest)
+        data, self._rest = self._rest[:length], self._rest[length:]
+        return batch if batch.is_control_batch else _Batch(batch, data)
+
+
+fetcher.MemoryRecords = _Batches
+fetcher.PartitionRecords._consumer_record = lambda self, place, record: record
 
 
 class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
@@ -108,14 +130,12 @@ class _Consumer(driver.Consumer):  # type: ignore[misc]
             place: [self._merge(place, records)] for place, records in fetched.items() if records
         }
 
-    def _merge(self, place: Any, records: list[Any]) -> Any:
-        values = [record.value or b"" for record in records]
-        offsets = [record.offset for record in records]
-        stamps = [record.timestamp or 0 for record in records]
-        before, end = self._fetched[place.partition], offsets[-1] + 1
-        start = before if 0 <= offsets[0] - before <= _HARMLESS_GAP else offsets[0]
-        self._fetched[place.partition] = end
-        value = self.epoch, before, Run(place.partition, start, end, values, offsets, stamps)
+    def _merge(self, place: Any, batches: list[_Batch]) -> Any:
+        before, first = self._fetched[place.partition], batches[0].base_offset
+        start = before if first - before <= _HARMLESS_GAP else first
+        end = self._fetched[place.partition] = batches[-1].next_offset
+        blocks = messages_in([batch.data for batch in batches], start)
+        value = self.epoch, before, Run(place.partition, start, end, blocks)
         # Faust drops a message whose offset goes back, so it is shown a serial number instead.
         return ConsumerRecord(*place, next(self._serial), 0, 0, None, value, None, 0, 0, ())
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ripplerank import times
-from ripplerank.catalog import BoardSpec
+from ripplerank.catalog import HISTORY_STEPS, BoardSpec
 from ripplerank.errors import FencedError, StateError, StateLostError, UnavailableError
 from ripplerank.events.batch import Batch
 from ripplerank.journal import read_chunks, read_state
@@ -42,7 +42,11 @@ class Runner:
     """Offsets here have one partition, 0, and count deliveries."""
 
     def __init__(
-        self, folder: Path, configured: Mapping[str, Parameters], default: Parameters
+        self,
+        folder: Path,
+        configured: Mapping[str, Parameters],
+        default: Parameters,
+        history_steps: int = HISTORY_STEPS,
     ) -> None:
         self.store = SqliteStore(folder)
         self._lock = _lock(folder)
@@ -50,7 +54,7 @@ class Runner:
         self.decisions.ensure_boards(configured, default)
         self.stopping = threading.Event()
         self.failure: BaseException | None = None  # what stopped it, if it was not asked to stop
-        self._configured = configured
+        self._configured, self._history_steps = configured, history_steps
         self._scorers: dict[str, Scorer] = {}
         self._parked: dict[str, BoardSpec] = {}
         self._inbox: queue.Queue[Delivery] = queue.Queue(_QUEUED)
@@ -168,8 +172,14 @@ class Runner:
             if not (spec.held or name in self._scorers or name in self._parked):
                 lease = take_lease(self.store, self.decisions, name)
                 try:
-                    wanted = self._configured.get(name)
-                    scorer = Scorer(spec, self.store, lease, self.decisions, configured=wanted)
+                    scorer = Scorer(
+                        spec,
+                        self.store,
+                        lease,
+                        self.decisions,
+                        configured=self._configured.get(name),
+                        history_steps=self._history_steps,
+                    )
                     self._scorers[name] = scorer
                     loaded.append(scorer)
                 except StateError as error:

@@ -1,12 +1,11 @@
 """Working out the rankings of steps that went by unranked, with an engine of its own."""
 
-import math
 from collections.abc import Iterator, Mapping
 
 from ripplerank.arrays import numbers
-from ripplerank.engine.clock import Reading
+from ripplerank.engine.clock import Moment
 from ripplerank.engine.engine import Engine
-from ripplerank.engine.signals import companions, signals
+from ripplerank.engine.signals import companions, signal_lists
 from ripplerank.events.batch import Batch, Events, select, unpack
 from ripplerank.parameters import TEMPORAL_MODELS
 from ripplerank.rankings import ITEM_LISTS
@@ -16,7 +15,7 @@ Chunk = tuple[int, int, bytes]  # the oldest time, the newest, and the packed ev
 
 
 def with_signals(engine: Engine, version: int, models: Mapping[str, Ranking], k: int) -> Snapshot:
-    further = Ranking(engine.clock.read().time, signals(engine, k))
+    further = Ranking(engine.clock.read().time, signal_lists(engine, k))
     listed = Snapshot(version, dict(models), further).lists()
     items = {key for name, _, top in listed if name in ITEM_LISTS for key in top.ids}
     return Snapshot(version, dict(models), further, companions(engine, items))
@@ -28,12 +27,12 @@ def replay(
     """The time and the lists at the end of each of these steps, which are in order. None marks a
     place to pause. `engine` is empty, and knows the erasures and the exclusions."""
     parameters = engine.parameters
-    ends = [math.ceil((step + 1) * parameters.step_length) - 1 for step in steps]
+    ends = [parameters.end_of(step) for step in steps]
     needed_from = parameters.window_start(ends[0]) - parameters.reach
     chunks = [chunk for chunk in chunks if chunk[1] >= needed_from]
     opened: list[Events] = []  # the events of unpacked chunks that are still to come
     for end in ends:
-        engine.clock.resume(Reading(end, firm=True))
+        engine.clock.resume(Moment(end, firm=True))
         due, chunks = (
             [data for oldest, _, data in chunks if oldest <= end],
             [chunk for chunk in chunks if chunk[0] > end],

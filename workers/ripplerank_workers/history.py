@@ -23,7 +23,6 @@ from ripplerank.parameters import DEFAULT_MODEL
 from ripplerank.rankings import ITEM_LISTS
 from ripplerank.snapshot import (
     HISTORY_DEPTH,
-    HISTORY_STEPS,
     Frame,
     Snapshot,
     Timeline,
@@ -49,7 +48,7 @@ class History:
         engine: Engine,
         journal: Journal,
         stored: Mapping[str, bytes],
-        steps: int = HISTORY_STEPS,
+        steps: int,
     ) -> None:
         try:
             data = stored.get("timeline")
@@ -171,7 +170,7 @@ class History:
         timeline, engine, parameters = self.timeline, self._engine, self._engine.parameters
         start = needed_from = engine.firm_start()
         if timeline.missing:
-            earliest = int(min(timeline.missing) * parameters.step_length)
+            earliest = parameters.start_of(min(timeline.missing))
             needed_from = parameters.window_start(earliest) - parameters.reach
         for key, (_, newest) in list(timeline.spool.items()):
             if newest < needed_from or not timeline.missing:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ripplerank.catalog import BoardSpec, Offsets
 from ripplerank.errors import FencedError, StateError, StateLostError, UnavailableError
@@ -39,8 +39,9 @@ class Shared:
     decisions: KafkaDecisions
     watchdog: Watchdog
     session_seconds: float
-    configured: Mapping[str, Parameters] = field(default_factory=dict)
-    topics: TopicSettings = field(default_factory=TopicSettings)
+    configured: Mapping[str, Parameters]
+    topics: TopicSettings
+    history_steps: int
     ends: Offsets | None = None  # of the events topic, a moment ago; None while Kafka is away
 
 
@@ -100,8 +101,14 @@ class Owner:
         )
         drained = False
         try:
-            configured = shared.configured.get(name)
-            scorer = Scorer(self.spec, shared.store, lease, shared.decisions, configured=configured)
+            scorer = Scorer(
+                self.spec,
+                shared.store,
+                lease,
+                shared.decisions,
+                configured=shared.configured.get(name),
+                history_steps=shared.history_steps,
+            )
             log.info("%s loaded, with %d events read", self._label, scorer.engine.arrivals.read)
             drained = self._follow(scorer, publisher)
         except StateError as error:

@@ -15,7 +15,7 @@ import msgspec
 
 from ripplerank.errors import UnavailableError
 from ripplerank.parameters import DEFAULT_MODEL, LISTS
-from ripplerank.rankings import SIGNALS
+from ripplerank.rankings import SIGNALS, Row
 from ripplerank.snapshot import Snapshot
 from ripplerank.times import format_time
 from ripplerank_workers.kafka.cluster import TIMEOUT_SECONDS, Cluster
@@ -33,6 +33,7 @@ _PAUSE_SECONDS = 1.0
 _GZIP = {"compression.type": "gzip", "compression.level": 1}  # which every client can read
 
 Message = tuple[str, str, msgspec.Struct | None]  # the topic's role, the key and the value
+_Rows = dict[str, Row]  # by key
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Differ:
         self._name, self._settings = name, settings
 
     def messages(self, snapshot: Snapshot, complete_since: int | None) -> Iterator[Message]:
-        model, k = self._settings.model, self._settings.alert_top
+        model = self._settings.model
         for name, top in (snapshot.models[model].lists | snapshot.signals.lists).items():
             ranking = snapshot.ranking(name, model)
             common: dict[str, Any] = {"board": self._name, "list": name, "model": model}
@@ -59,53 +60,35 @@ class Differ:
             prefix = f"{self._name}/{name}/"
             rows = {prefix + row["id"]: row for row in top.rows()}
             yield "top", prefix[:-1], TopRecord(**common, results=list(rows.values()))
+            yield from self._scores(prefix, rows, common)
+            yield from self._alerts(prefix, rows, common | {"k": self._settings.alert_top})
 
-            for key in [key for key in self.scores if key.startswith(prefix) and key not in rows]:
-                del self.scores[key]
-                yield "scores", key, None
-            for key, row in rows.items():
-                shown, sent = self.scores.get(key) or (None, 0.0)
-                if shown != row["name"] or abs(row["score"] - sent) > MATERIAL_CHANGE * sent:
-                    self.scores[key] = row["name"], row["score"]
-                    yield (
-                        "scores",
-                        key,
-                        ScoreRecord(**common, id=row["id"], name=row["name"], score=row["score"]),
-                    )
+    def _scores(self, prefix: str, rows: _Rows, common: dict[str, Any]) -> Iterator[Message]:
+        for key in [key for key in self.scores if key.startswith(prefix) and key not in rows]:
+            del self.scores[key]
+            yield "scores", key, None
+        for key, row in rows.items():
+            shown, sent = self.scores.get(key) or (None, 0.0)
+            if shown != row["name"] or abs(row["score"] - sent) > MATERIAL_CHANGE * sent:
+                self.scores[key] = row["name"], row["score"]
+                record = ScoreRecord(**common, id=row["id"], name=row["name"], score=row["score"])
+                yield "scores", key, record
 
-            for key in [key for key in self.entered if key.startswith(prefix)]:
-                rank = rows[key]["rank"] if key in rows else None
-                if rank is None or rank > LEAVE_FACTOR * k:
-                    # The id stands in for the name of one that is gone: it may have been erased.
-                    id, shown = key.removeprefix(prefix), self.entered.pop(key)
-                    yield (
-                        "alerts",
-                        key,
-                        Alert(
-                            **common,
-                            event="left",
-                            id=id,
-                            name=shown if rank else id,
-                            rank=rank,
-                            k=k,
-                        ),
-                    )
-                    yield "alerts", key, None
-            for key, row in list(rows.items())[:k]:
-                if key not in self.entered:
-                    self.entered[key] = row["name"]
-                    yield (
-                        "alerts",
-                        key,
-                        Alert(
-                            **common,
-                            event="entered",
-                            id=row["id"],
-                            name=row["name"],
-                            rank=row["rank"],
-                            k=k,
-                        ),
-                    )
+    def _alerts(self, prefix: str, rows: _Rows, common: dict[str, Any]) -> Iterator[Message]:
+        k = self._settings.alert_top
+        for key in [key for key in self.entered if key.startswith(prefix)]:
+            rank = rows[key]["rank"] if key in rows else None
+            if rank is None or rank > LEAVE_FACTOR * k:
+                # The id stands in for the name of one that is gone: it may have been erased.
+                id, shown = key.removeprefix(prefix), self.entered.pop(key)
+                name = shown if rank else id
+                yield "alerts", key, Alert(**common, event="left", id=id, name=name, rank=rank)
+                yield "alerts", key, None
+        for key, row in list(rows.items())[:k]:
+            if key not in self.entered:
+                id, name, rank = row["id"], row["name"], row["rank"]
+                self.entered[key] = name
+                yield "alerts", key, Alert(**common, event="entered", id=id, name=name, rank=rank)
 
     def withdrawal(self) -> Iterator[Message]:
         """Tombstones for everything, when the name is served no more."""
@@ -122,10 +105,7 @@ class Channel:
             "transactional.id": f"{cluster.prefix}.{name}",
             "transaction.timeout.ms": 30_000,
         }
-        self._cluster, self._writer = (
-            cluster,
-            Writer(cluster, identity | _GZIP),
-        )
+        self._cluster, self._writer = cluster, Writer(cluster, identity | _GZIP)
         with cluster.reaching():
             self._writer.producer.init_transactions(3 * TIMEOUT_SECONDS)
         # One partition for each name, which keeps its records in order.

@@ -5,25 +5,21 @@ replay drive it.
 """
 
 import logging
-from collections.abc import Callable, Iterable
-
-import msgspec
+from collections.abc import Callable
 
 from ripplerank import times
 from ripplerank.arrays import numbers
-from ripplerank.catalog import BoardSpec, Catalog, Offsets
+from ripplerank.catalog import HISTORY_STEPS, BoardSpec, Catalog, Offsets
 from ripplerank.decisions import Decisions
 from ripplerank.engine.engine import Engine
 from ripplerank.engine.erasures import erasures_in
 from ripplerank.errors import StateError
 from ripplerank.events.batch import Batch
 from ripplerank.journal import Journal
-from ripplerank.parameters import TEMPORAL_MODELS, Parameters
-from ripplerank.rankings import MAX_K, Counts
+from ripplerank.parameters import Parameters
+from ripplerank.rankings import Counts
 from ripplerank.snapshot import (
     HEARTBEAT,
-    HISTORY_STEPS,
-    Ranking,
     Snapshot,
     State,
     Status,
@@ -32,18 +28,15 @@ from ripplerank.snapshot import (
 )
 from ripplerank.store import Lease, Store
 from ripplerank.times import SECOND
-from ripplerank_workers.budget import Budget
 from ripplerank_workers.desk import Desk
-from ripplerank_workers.hindsight import with_signals
 from ripplerank_workers.history import History
+from ripplerank_workers.refresher import MAIN, SHARES, Load, Refresher
 
 log = logging.getLogger("ripplerank.scorer")
 
-# The share of the time that each may take while events arrive. The other lists wait for them.
-_SLOW_MODELS = {"forecast": 1 / 10, "t-mdu": 1 / 100}
 _BACKLOG = 1 << 16  # events that may await a commit
 _QUIET = 10 * SECOND
-_BUSY = 100  # events a second, above which filling in history gives way
+_BUSY = 100  # events a second, above which slow lists and history give way
 
 
 def take_lease(store: Store, decisions: Decisions, name: str) -> Lease:
@@ -84,8 +77,8 @@ class Scorer:
         self._store, self._decisions, self._now = store, decisions, now
         self._catalog = Catalog(version=-1)
         self._erasures_seen = 0
-        self._stale = self._signals_stale = self._urgent = True
-        self._slow_stale = set(_SLOW_MODELS)
+        self._refresher = Refresher(self.engine, now)
+        self._urgent = True  # every list must be renewed before the next commit
         erasures, stored = self._follow_decisions(), store.read_all(lease.space)
         self.journal = journal = Journal(store, lease, self.engine, stored)
         self.history = History(lease.space, store, self.engine, journal, stored, history_steps)
@@ -97,13 +90,12 @@ class Scorer:
             self.state.commits, self.state.complete_since = spec.seeded, now()
 
         self._status = Status(state="catching_up", heartbeat=0)
-        self._budget, self._signals_budget = Budget(), Budget()
-        self._slow = {model: Budget() for model in _SLOW_MODELS}
         self._counts = Counts()
         self._clock, self._clock_moved = self.engine.clock.read().time, now()
         self._unpublished: int | None = None  # the earliest receipt not yet in a snapshot
         self._delay = self._rate = 0.0
-        self._arrived, self._was_behind = 0, True  # recent events, a backlog aside
+        self._arrived = [0, 0]  # events in the last two heartbeats, a backlog aside
+        self._was_behind = True
         self._unscrubbed = False  # erased events may linger in the store's files
         self._rate_mark = (now(), self.engine.arrivals.read)
 
@@ -115,12 +107,15 @@ class Scorer:
         self.journal.add(batch)
         self.history.erase(erasures)
         self.history.note(batch.events)
-        self._desk.forget()
-        self._arrived += len(batch.events)
+        self._arrived[-1] += len(batch.events)
         self.state.offsets |= offsets
-        self._stale = True
+        self._outdate()
         if len(batch.events) and self._unpublished is None:
             self._unpublished = int(numbers(batch.events["received"]).min())
+
+    def _outdate(self) -> None:
+        self._refresher.outdate()
+        self._desk.forget()
 
     def renew(self) -> None:
         """Take a new token, so that this board's versions rise above those of any other."""
@@ -152,7 +147,8 @@ class Scorer:
             clock.follow(now)
             self._clock = clock.read().time
             moved = parameters.step_of(self._clock or 0) != parameters.step_of(time or 0)
-            self._stale |= moved or (self._counts.waiting > 0 and self._clock != time)
+            if moved or (self._counts.waiting > 0 and self._clock != time):
+                self._outdate()
 
     def tick(
         self,
@@ -168,81 +164,44 @@ class Scorer:
         now = self._now()
         self.history.erase(self._follow_decisions())
         self._follow_wall(now, state == "live" and lag == 0)
-        self._stale |= self._urgent
-        self._signals_stale |= self._stale
-        if self._stale:
-            self._slow_stale.update(_SLOW_MODELS)
-            self._desk.forget()
+        if self._urgent:
+            self._outdate()
         turned = closing or state != self._status.state
         behind = state == "catching_up" or (lag or 0) > _BACKLOG
-        # Behind a backlog, taking it in matters more than showing each stage of it.
-        share = 1 / 20 if behind and not eager else 1 / 2
-        snapshot, everything = None, turned or self._urgent
-        if self._slow_stale and (turned or self._budget.allows(now, share)):
-            if state == "live" and not behind:
-                # Its cost follows the events, so waiting longer between refreshes would not cut it.
-                self.engine.settle()
-            snapshot = self._refresh(now, everything)
-            if snapshot and not (behind or self._was_behind):
-                self.history.witness(self.snapshot, self.engine.clock.read().time)
-            self._was_behind = behind
-        else:
-            everything = turned
-        quiet = self._arrived < _BUSY * HEARTBEAT / SECOND
-        if self._signals_stale and (snapshot or not self._stale):
-            watched, spare = eager or not behind, 1 / 4 if quiet and not behind else 1 / 48
-            if everything or (watched and self._signals_budget.allows(now, spare)):
-                snapshot = self._refresh_signals(snapshot)
         if behind:
-            self._arrived = 0
-        elif not closing:
-            quiet &= now - self._desk.last_asked > HEARTBEAT
-            self.history.work(1 / 4 if quiet else 1 / 20, quiet)
+            self._arrived = [0, 0]
+        quiet = not behind and max(self._arrived) < _BUSY * HEARTBEAT / SECOND
+        load: Load = "quiet" if quiet else "behind" if behind and not eager else "busy"
+        jobs = self._refresher.due(load)
+        if turned or (self._urgent and MAIN in jobs):
+            jobs = [job for job in SHARES if job in self._refresher.stale]
+        snapshot = self._refresh(jobs, behind) if jobs else None
+        if not (behind or closing):
+            unasked = quiet and now - self._desk.last_asked > HEARTBEAT
+            self.history.work(1 / 4 if unasked else 1 / 20, unasked)
+
+        stale = MAIN in self._refresher.stale
         overdue = not 0 <= now - self._status.heartbeat < HEARTBEAT
-        overdue |= lag == 0 and self._status.lag != 0 and not self._stale
+        overdue |= lag == 0 and self._status.lag != 0 and not stale
         overdue |= self.history.has_news or self.journal.backlog >= _BACKLOG
         if snapshot or durable or turned or overdue:
             self._commit(state, lag, snapshot, closing)
-        self._desk.answer(share if self._stale or behind else 3 / 4)
+        self._desk.answer(SHARES[MAIN][load] if stale or behind else 3 / 4)
 
-    def _next_version(self) -> int:
-        return max(self.snapshot.version, self.lease.token) + 1
-
-    def _refresh_signals(self, fresh: Snapshot | None) -> Snapshot:
-        began, models = self._now(), (fresh or self.snapshot).models
-        snapshot = with_signals(self.engine, self._next_version(), models, MAX_K)
-        if self.snapshot.models:  # the first time goes on loading kernels
-            self._signals_budget.spent(began, self._now())
-        self._signals_stale = False
+    def _refresh(self, jobs: list[str], behind: bool) -> Snapshot:
+        if not behind:
+            # Its cost follows the events, so waiting longer between refreshes would not cut it.
+            self.engine.settle()
+        version = max(self.snapshot.version, self.lease.token) + 1
+        snapshot = self._refresher.run(jobs, self.snapshot, version)
+        if MAIN in jobs:
+            if not (behind or self._was_behind):
+                self.history.witness(self.snapshot, self.engine.clock.read().time)
+            if self._unpublished is not None:
+                self._delay = max(self._now() - self._unpublished, 0) / SECOND
+            self._counts, self._unpublished = self.engine.counts(), None
+            self._urgent, self._was_behind = False, behind
         return snapshot
-
-    def _refresh(self, now: int, everything: bool) -> Snapshot | None:
-        models, clock = dict(self.snapshot.models), self.engine.clock.read().time
-
-        def rank(some: Iterable[str], budget: Budget) -> None:
-            began = self._now()
-            models.update({model: Ranking(clock, self.engine.top(model, MAX_K)) for model in some})
-            budget.spent(now, now + self._now() - began)
-
-        due = [
-            model
-            for model, busy in _SLOW_MODELS.items()
-            if model in self._slow_stale
-            and (everything or self._slow[model].allows(now, busy if self._stale else 1 / 10))
-        ]
-        if not (self._stale or due):
-            return None
-        if self._stale:
-            rank([model for model in TEMPORAL_MODELS if model not in _SLOW_MODELS], self._budget)
-            self._counts = self.engine.counts()
-        for model in due:
-            rank([model], self._slow[model])
-        if self._unpublished is not None:
-            self._delay = max(self._now() - self._unpublished, 0) / SECOND
-        self._slow_stale -= set(due)
-        self._stale = self._urgent = False
-        self._unpublished = None
-        return msgspec.structs.replace(self.snapshot, version=self._next_version(), models=models)
 
     def _commit(
         self, state: State, lag: int | None, snapshot: Snapshot | None, closing: bool
@@ -254,7 +213,7 @@ class Scorer:
         if now - since >= HEARTBEAT:
             self._rate = (self.engine.arrivals.read - read) * SECOND / (now - since)
             self._rate_mark = (now, self.engine.arrivals.read)
-            self._arrived //= 2
+            self._arrived = [self._arrived[-1], 0]
         gap, reach = self.state.complete_since, self.spec.parameters.reach
         status = Status(
             state=state,

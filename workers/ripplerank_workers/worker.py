@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from itertools import chain
 from typing import Any
 
 import faust
@@ -51,7 +52,7 @@ class Boards:
 
     def deliver(self, run: Run) -> None:
         owners = [owner for owner in self._owners.values() if owner.spec.slot == run.partition]
-        for value in run.values if owners else ():
+        for value in chain.from_iterable(run.blocks) if owners else ():
             try:
                 parcel = Parcel.from_bytes(value)
             except (ValueError, OSError, pa.ArrowException) as error:
@@ -138,7 +139,7 @@ class Worker:
             broker_credentials=credentials or cluster.ssl_context,
             broker_session_timeout=self._session_seconds,
             broker_heartbeat_interval=min(1.0, self._session_seconds / 4),
-            broker_max_poll_records=50_000,
+            broker_max_poll_records=50_000,  # batches of messages, as `batching` has it
             consumer_max_fetch_size=2 << 20,
             consumer_metadata_max_age_ms=30_000,
             stream_buffer_maxsize=4,  # runs, which is what bounds memory behind a backlog

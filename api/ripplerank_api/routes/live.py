@@ -17,7 +17,7 @@ from ripplerank.parameters import DEFAULT_MODEL
 from ripplerank_api.access import BEARER
 from ripplerank_api.communities import require_community
 from ripplerank_api.context import Context
-from ripplerank_api.listing import Kind, ListName, Wanted
+from ripplerank_api.listing import ItemKind, ListName, Wanted
 from ripplerank_api.reader import View
 from ripplerank_api.routes.status import describe
 from ripplerank_api.routes.top import Community, Model, Places, listed, right_to
@@ -108,7 +108,7 @@ def add_routes(router: APIRouter, context: Context) -> None:
         k: Places = 10,
         model: Model = DEFAULT_MODEL,
         board: str = DEFAULT_BOARD,
-        kind: Kind | None = None,
+        kind: ItemKind | None = None,
         community: Community = None,
         group: bool = False,
         trend: bool = False,

@@ -15,7 +15,7 @@ from ripplerank.times import SECOND, format_time, parse_time
 from ripplerank_api.access import BEARER, Right
 from ripplerank_api.answers import NOT_MODIFIED, cached, respond
 from ripplerank_api.context import Context
-from ripplerank_api.listing import Kind, ListName, Top, Wanted, page
+from ripplerank_api.listing import ItemKind, ListName, Top, Wanted, page
 from ripplerank_api.parsed import ParsedOnce, keep
 from ripplerank_api.reader import View
 
@@ -65,7 +65,7 @@ def add_routes(router: APIRouter, context: Context) -> None:
         offset: Annotated[int, Query(ge=0, le=MAX_K)] = 0,
         version: Annotated[int | None, Query(description="Page through this snapshot")] = None,
         at: Annotated[str | None, Query(description="RFC 3339 or Unix time")] = None,
-        kind: Annotated[Kind | None, Query(description="Only items of this kind")] = None,
+        kind: Annotated[ItemKind | None, Query(description="Only items of this kind")] = None,
         community: Community = None,
         group: Annotated[bool, Query(description="One place for items that spread alike")] = False,
         trend: Annotated[bool, Query(description="Add each row's recent scores")] = False,

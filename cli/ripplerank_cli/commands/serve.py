@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @deployment.data_dir
 @listening.options
 @settings.parameters
+@settings.history
 @inputs.options
 def serve(files: tuple[str, ...], demo: bool, **options: Any) -> None:
     """Run the whole service in this process, with its state in SQLite.
@@ -44,7 +45,7 @@ def serve(files: tuple[str, ...], demo: bool, **options: Any) -> None:
             if demo or options["bluesky"]
             else Parameters()
         )
-        runner = Runner(folder, configured, default)
+        runner = Runner(folder, configured, default, options["history"])
         cleanup.callback(runner.stop)
         runner.start(
             _source(runner, files, demo, options) if files or demo or options["bluesky"] else None

@@ -20,6 +20,7 @@ from ripplerank_cli.settings import setting
 @deployment.redis
 @deployment.kafka
 @settings.parameters
+@settings.history
 @setting(
     "--topic-model",
     "The score topics' model.",
@@ -69,7 +70,9 @@ def worker(role: str, **options: Any) -> None:
             decisions.ensure_boards(configured, Parameters())
             cluster.keep_events_for(decisions.catalog)
             topics = TopicSettings(options["topic_model"], options["alert_top"])
-            scoring = Shared(cluster, store, decisions, watchdog, session, configured, topics)
+            scoring = Shared(
+                cluster, store, decisions, watchdog, session, configured, topics, options["history"]
+            )
         Worker(
             cluster, decisions, watchdog, session, ingests=role != "scorer", scoring=scoring
         ).run()

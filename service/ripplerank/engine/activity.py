@@ -33,10 +33,8 @@ def acts_of(engine: Engine, authors: Array, actor: int = 0) -> Array:
 def weights(engine: Engine, time: Array) -> Array:
     """What events of these times weigh at the clock."""
     parameters = engine.parameters
-    if parameters.half_life is None:
-        return np.ones(len(time))
     steps = parameters.step_of(time) - parameters.step_of(engine.clock.read().time or 0)
-    found: Array = np.exp2(steps * float(parameters.step_length / parameters.half_life))
+    found: Array = np.exp2(steps * parameters.half_lives_per_step)
     return found
 
 

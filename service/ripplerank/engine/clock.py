@@ -7,7 +7,7 @@ from ripplerank.arrays import Array
 from ripplerank.engine.jit import kernel
 
 
-class Reading(msgspec.Struct, frozen=True):
+class Moment(msgspec.Struct, frozen=True):
     time: int | None = None
     firm: bool = False  # three accounts vouch for it, so it will never go back
     live: bool = False  # the event that set it was received within a half-life of its own time
@@ -19,9 +19,9 @@ class Clock:
     Until there is such a time, and always without a half-life, it is the latest event's.
     """
 
-    def __init__(self, half_life: int | None, reading: Reading) -> None:
+    def __init__(self, half_life: int | None, moment: Moment) -> None:
         self._half_life = half_life
-        self._reading = reading
+        self._moment = moment
         self._wall = 0
         # Rows of time, account and receipt: the acts that may yet move the clock or vouch for it.
         self._held = np.zeros((3, 0), np.int64)
@@ -30,7 +30,7 @@ class Clock:
     @property
     def firm_time(self) -> int | None:
         """A time that the clock has reached for good. Cheap, and perhaps a little behind."""
-        return self._reading.time if self._reading.firm else None
+        return self._moment.time if self._moment.firm else None
 
     def observe(self, time: Array, account: Array, received: Array) -> None:
         if len(time):
@@ -41,22 +41,22 @@ class Clock:
 
     def follow(self, wall: int) -> None:
         """Move a live clock on to the wall clock's time."""
-        reading = self.read()
-        if reading.live and reading.firm:
-            self.resume(Reading(wall, firm=True, live=True))
+        moment = self.read()
+        if moment.live and moment.firm:
+            self.resume(Moment(wall, firm=True, live=True))
         self._wall = wall
 
-    def resume(self, reading: Reading) -> None:
-        """Go on from a firm reading, if it is no earlier than this clock's."""
-        if reading.firm and (reading.time or 0) >= (self.firm_time or 0):
-            self._reading = reading
+    def resume(self, moment: Moment) -> None:
+        """Go on from a firm moment, if it is no earlier than this clock's."""
+        if moment.firm and (moment.time or 0) >= (self.firm_time or 0):
+            self._moment = moment
 
-    def read(self) -> Reading:
+    def read(self) -> Moment:
         self._fold()
-        reading = self._reading
-        if reading.live and not reading.firm:
-            return Reading(max(reading.time or 0, self._wall), live=True)
-        return reading
+        moment = self._moment
+        if moment.live and not moment.firm:
+            return Moment(max(moment.time or 0, self._wall), live=True)
+        return moment
 
     def _fold(self) -> None:
         if not self._new:
@@ -64,7 +64,7 @@ class Clock:
         acts = np.concatenate([self._held, *self._new], axis=1)
         self._new = []
         if self._half_life is None:
-            self._reading = Reading(max(int(acts[0].max()), self._reading.time or 0), firm=True)
+            self._moment = Moment(max(int(acts[0].max()), self._moment.time or 0), firm=True)
             return
         if (acts[0, 1:] < acts[0, :-1]).any():
             acts = acts.take(np.argsort(acts[0], kind="stable"), axis=1)
@@ -72,7 +72,7 @@ class Clock:
         vouched = _latest_vouched(time, account, self._half_life)
         live = bool(received[vouched] - time[vouched] <= self._half_life)
         if self.firm_time is None or (vouched >= 0 and time[vouched] > self.firm_time):
-            self._reading = Reading(int(time[vouched]), firm=vouched >= 0, live=live)
+            self._moment = Moment(int(time[vouched]), firm=vouched >= 0, live=live)
         if self.firm_time is not None:
             waiting = int(np.searchsorted(time, self.firm_time, "right"))
             acts = np.concatenate([acts[:, _witnesses(account, waiting)], acts[:, waiting:]], 1)

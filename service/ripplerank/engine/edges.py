@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from ripplerank.arrays import Array, Records, grown
-from ripplerank.engine.jit import inlined, kernel, uniform
+from ripplerank.engine.jit import inlined, kernel, prefetch
 from ripplerank.engine.segments import Segments
 
 # `span` is the weight of this edge and of those before it that the tree groups with it.
 _CELL = np.dtype([("span", np.float64), ("neighbour", np.int32)])
+_LANES = 128
 
 
 def ends(pairs: Records) -> tuple[Array, Array]:
@@ -70,19 +71,43 @@ def _plant(
         cells[last].span, cells[last].neighbour = span, neighbours[index]
 
 
+@kernel
+def neighbours_at(heads: Records, cells: Records, nodes: Array, weight: Array) -> Array:
+    """The neighbour of each node at which its edges have added up to `weight`, which is used up.
+    Many descend their trees in step, so that the processor waits for them all at once."""
+    found = np.empty(len(nodes), np.int32)
+    at, end = np.empty(_LANES, np.int64), np.empty(_LANES, np.int64)
+    stride, going = np.empty(_LANES, np.int64), np.empty(_LANES, np.uint32)
+    for first in range(0, len(nodes), _LANES):
+        lanes = count = min(_LANES, len(nodes) - first)
+        left = weight[first:]
+        for lane in range(lanes):
+            head = heads[nodes[first + lane]]
+            at[lane], end[lane], going[lane] = head.start, head.start + head.length, lane
+        for lane in range(lanes):
+            stride[lane] = _highest_bit(end[lane] - at[lane] - 1)
+            prefetch(cells, at[lane] + stride[lane] - 1)
+        while count:
+            kept = 0
+            for place in range(count):
+                lane = going[place]
+                further = at[lane] + stride[lane]
+                span = cells[np.uint32(max(min(further, end[lane]) - 1, 0))].span
+                skip = (further < end[lane]) & (span <= left[lane])
+                left[lane] -= span * skip
+                at[lane] += stride[lane] * skip
+                stride[lane] >>= 1
+                prefetch(cells, at[lane] + stride[lane] - 1)
+                going[kept] = lane
+                kept += stride[lane] > 0
+            count = kept
+        for lane in range(lanes):
+            found[first + lane] = cells[at[lane]].neighbour
+    return found
+
+
 @inlined
-def draw_neighbour(heads: Records, cells: Records, node: int, total: float, random: Array) -> Any:
-    """A neighbour of `node`, whose edges weigh `total`, drawn in proportion to weight."""
-    start, length = heads[node].start, heads[node].length
-    left = uniform(random) * total
-    passed, stride = 0, 1
-    while 2 * stride < length:
-        stride *= 2
-    while stride:
-        if passed + stride < length:
-            span = cells[start + passed + stride - 1].span
-            skip = span <= left
-            left -= span if skip else 0.0
-            passed += stride if skip else 0
-        stride //= 2
-    return cells[start + passed].neighbour
+def _highest_bit(number: int) -> int:
+    for shift in (1, 2, 4, 8, 16):
+        number |= number >> shift
+    return number - (number >> 1)

@@ -5,25 +5,30 @@ and however they were batched. Work is put off until a score is asked for.
 """
 
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from ripplerank.arrays import Array, numbers
-from ripplerank.engine.clock import Clock, Reading
+from ripplerank.engine.clock import Clock, Moment
 from ripplerank.engine.erasures import Erasures, erasures_in
 from ripplerank.engine.graph import Graph
 from ripplerank.engine.ledger import Instances, Ledger, outlived
 from ripplerank.engine.names import fingerprints
+from ripplerank.engine.ranks import expected_ranks
 from ripplerank.engine.rows import Status
 from ripplerank.engine.scores import Roles, Scores
 from ripplerank.engine.top import best, significant
-from ripplerank.engine.walks import Walks, expected_ranks
+from ripplerank.engine.walks import Walks
 from ripplerank.events.batch import Batch, Events, Kind, select
 from ripplerank.events.items import kind_of
 from ripplerank.parameters import LISTS, Parameters
 from ripplerank.rankings import Counts, TopList
 from ripplerank.times import FOREVER
+
+if TYPE_CHECKING:
+    from ripplerank.engine.forecast import Forecaster
 
 # Below this many edges the walks' exact expectation costs no more than keeping the walks.
 WALKS_FROM = 20_000
@@ -35,7 +40,7 @@ class Engine:
     ) -> None:
         """`at` fixes the clock. A caller that will ask only once sets `walks_from` to infinity."""
         self.parameters = parameters
-        self.clock = Clock(parameters.half_life, Reading(at, firm=at is not None))
+        self.clock = Clock(parameters.half_life, Moment(at, firm=at is not None))
         self.ledger = Ledger(parameters)
         self.erasures = Erasures()
         self.arrivals = Counts()  # what is known of events as they come; `counts` adds the rest
@@ -48,8 +53,9 @@ class Engine:
         self._settled_at = -FOREVER
         self._compact_at = 0
         self._scores: Scores | None = None
-        self._inc: Roles | None = None
+        self._inc: tuple[Roles, Roles] | None = None  # and guarded
         self._mdu: Roles | None = None
+        self._forecaster: Forecaster | None = None
 
     def add(self, batch: Batch) -> Events:
         """Take in a batch. Gives the events that were news, which are all that need storing."""
@@ -117,7 +123,7 @@ class Engine:
 
     def _start_over(self) -> None:
         self.ledger.reopen()
-        self.graph = self.walks = self._scores = self._inc = self._mdu = None
+        self.graph = self.walks = self._scores = self._inc = self._mdu = self._forecaster = None
 
     def settle(self) -> Scores:
         """Bring the graph and the walks up to date with the events and the clock."""
@@ -174,15 +180,15 @@ class Engine:
         if model == "t-ratio":
             return scores.ratio()
         if model == "forecast":
-            from ripplerank.engine.forecast import forecast  # not loaded for other models
+            from ripplerank.engine.forecast import Forecaster  # not loaded for other models
 
-            assert self.graph
-            return forecast(self.ledger, self.graph, self.parameters, self._settled_at)
+            self._forecaster = self._forecaster or Forecaster(self.parameters)
+            return self._forecaster.scores(self.ledger, self._settled_at, scores.unit)
         if model == "t-mdu":
             self._mdu = scores.mdu(self._mdu)
             return scores.of_rates(self._mdu)
-        self._inc = self._inc or scores.of_rates(scores.inc(*self.propagation_ranks()))
-        return scores.guard(self._inc) if model == "guarded" else self._inc
+        self._inc = self._inc or scores.inc(*self.propagation_ranks())
+        return self._inc[model == "guarded"]
 
     def recent_mdu(self) -> Roles:
         """t-mdu's scores by the rates that were last solved for, which costs no sweep."""

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from ripplerank.arrays import Array, Records, numbers
 from ripplerank.engine.activity import acts_of, acts_with, summed_by_pair, weights
+from ripplerank.engine.breadth import evenness
 from ripplerank.engine.engine import Engine
 from ripplerank.engine.jit import kernel
-from ripplerank.engine.scores import evenness
+from ripplerank.engine.scores import AUTHOR, ITEM, REPOSTER
 from ripplerank.engine.top import best, significant
 from ripplerank.entities import ROLES, Edge, Example, Explanation, Matches, Partner, Role, Standing
 from ripplerank.events.batch import Kind
@@ -21,8 +22,6 @@ from ripplerank.events.items import kind_of
 from ripplerank.parameters import TEMPORAL_MODELS
 from ripplerank.rankings import MAX_K, Named
 from ripplerank.times import format_time
-
-AUTHOR, ITEM, REPOSTER = range(3)
 
 _PARTNERS = 10
 _EXAMPLES = 3

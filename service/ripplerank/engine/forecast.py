@@ -11,7 +11,6 @@ It learns once a step and adds up the window once a tick. In between it adds onl
 """
 
 import math
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,11 +25,9 @@ from ripplerank.engine.forecast_features import (
     expected,
 )
 from ripplerank.engine.forecast_weights import learn
-from ripplerank.engine.graph import Graph
 from ripplerank.engine.jit import kernel
 from ripplerank.engine.ledger import Instances, Ledger
 from ripplerank.engine.names import Names
-from ripplerank.engine.rows import expand
 from ripplerank.engine.scores import Roles
 from ripplerank.parameters import Parameters
 
@@ -59,7 +56,7 @@ class Forecaster:
     def scores(self, ledger: Ledger, clock: int, unit: float) -> Roles:
         """Amplified by `unit`. The ledger must be settled at `clock`."""
         parameters, rows = self._parameters, ledger.rows
-        eve = math.ceil(parameters.step_of(clock) * parameters.step_length) - 1
+        eve = parameters.end_of(parameters.step_of(clock) - 1)
         ticks = min(math.ceil((clock - eve) / self._tick), TICKS)
         names = ledger.accounts.ids, ledger.vocabulary.keys, ledger.accounts.ids
         self._seen = grown(self._seen, len(rows))
@@ -86,8 +83,7 @@ class Forecaster:
         return Roles(*forecasts)
 
     def _events(self, ledger: Ledger, verdicts: Array, eve: int) -> _Events:
-        items, uses = ledger.vocabulary.counted_items(), ledger.vocabulary.uses
-        return _aged(Instances(*expand(ledger._facts, items, verdicts, uses, 0)), eve, self._tick)
+        return _aged(ledger.instances_of(verdicts), eve, self._tick)
 
     def _learn(self, events: _Events, names: tuple[Names, ...]) -> None:
         entities, adoption, age = events
@@ -98,17 +94,6 @@ class Forecaster:
             ]
         )
         self._table = self._curves.weighted(self.weights)
-
-
-# The graph is replaced whenever the ledger is renumbered or its exclusions change.
-_forecasters: WeakKeyDictionary[Graph, Forecaster] = WeakKeyDictionary()
-
-
-def forecast(ledger: Ledger, graph: Graph, parameters: Parameters, clock: int) -> Roles:
-    """Every entity's amplified forecast. An engine that never asks pays nothing."""
-    if graph not in _forecasters:
-        _forecasters[graph] = Forecaster(parameters)
-    return _forecasters[graph].scores(ledger, clock, graph.unit(clock))
 
 
 @kernel

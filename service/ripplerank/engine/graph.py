@@ -3,8 +3,6 @@
 A weight is 2 ** (half-lives from the landmark to its step), so time passing touches nothing.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -13,13 +11,12 @@ from ripplerank.arrays import Array, Records
 from ripplerank.engine.breadth import Breadth
 from ripplerank.engine.ledger import Instances
 from ripplerank.engine.pairs import LIGHTEST, PairTable
+from ripplerank.engine.passes import side_by_side
 from ripplerank.parameters import Parameters
 
 # Half-lives after which the landmark moves. A float64 would overflow at 1,024.
 _LANDMARK_SPAN = 64
-_WORTH_THREADS = 200_000  # pairs to pass over
 _PASSES_PER_UPDATE = 10  # what an update of a pair costs, against passing over it
-_POOL = ThreadPoolExecutor(3, "graph")
 
 
 class Graph:
@@ -34,8 +31,7 @@ class Graph:
         self._parameters = parameters
         self._breadth = [Breadth(parameters) for _ in range(3)]
         self._landmark = parameters.step_of(clock)
-        half_life = parameters.half_life
-        self._half_lives_per_step = float(parameters.step_length / half_life) if half_life else 0.0
+        self._half_lives_per_step = parameters.half_lives_per_step
 
     def _half_lives(self, time: Array | int) -> Array:
         return (self._parameters.step_of(time) - self._landmark) * self._half_lives_per_step  # type: ignore[no-any-return]
@@ -66,12 +62,12 @@ class Graph:
             (author, item, moved),
             (instances.author[~spread], instances.item[~spread], weight[~spread]),
         ]
-        edges, *_ = self.side_by_side(
+        edges, *_ = side_by_side(
+            len(weight) * _PASSES_PER_UPDATE,
             *(
                 partial(table.update, *job, sign)
                 for table, job in zip(self._tables, jobs, strict=True)
             ),
-            size=len(weight) * _PASSES_PER_UPDATE,
         )
         sizes = (self.users, self.items, self.users)
         for breadth, nodes, size in zip(
@@ -94,10 +90,3 @@ class Graph:
         return [
             one.values(*margins) for one, margins in zip(self._breadth, self.margins(), strict=True)
         ]
-
-    def side_by_side(self, *jobs: Callable[[], Array], size: int | None = None) -> list[Array]:
-        """Run kernels over different tables, on threads if there are enough pairs to repay that."""
-        if (len(self.item_reposter) if size is None else size) < _WORTH_THREADS:
-            return [job() for job in jobs]
-        others = [_POOL.submit(job) for job in jobs[1:]]
-        return [jobs[0](), *(other.result() for other in others)]

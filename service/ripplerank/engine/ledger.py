@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ripplerank.arrays import Array, Column, Records, grown, numbers, present, records, zeros
@@ -19,8 +18,8 @@ from ripplerank.engine.erasures import Erasures
 from ripplerank.engine.names import Names
 from ripplerank.engine.rows import LINK, ROW, Facts, Rules, Status
 from ripplerank.engine.vocabulary import Vocabulary
-from ripplerank.events.batch import Events, Kind, select
-from ripplerank.events.items import POST_PREFIX
+from ripplerank.events.batch import Events, Kind, in_languages, select
+from ripplerank.events.items import post_items
 from ripplerank.parameters import Parameters
 from ripplerank.times import FOREVER
 
@@ -86,7 +85,7 @@ class Ledger:
             self.accounts.number(events["user"], events["user_name"], time),
             self.accounts.number(events["author"], events["author_name"], time),
             self._ids.number(events["of"]),
-            self._post_items(events, kind),
+            self._post_items(events),
             self._spelt + np.cumsum(counts, dtype=np.int32) - counts,
             np.where(present(items), counts, -1),
             self._languages(events["lang"]),
@@ -107,19 +106,16 @@ class Ledger:
             grown(facts.spellings, spellings),
         )
 
-    def _post_items(self, events: Events, kind: Array) -> Array:
+    def _post_items(self, events: Events) -> Array:
         if "post" not in self._parameters.items:
             return np.zeros(len(events), np.int32)
-        post = pc.if_else(kind == Kind.POST, events["id"], events["of"])
-        return self.vocabulary.number(pc.binary_join_element_wise(POST_PREFIX, post, ""))
+        return self.vocabulary.number(post_items(events))
 
     def _languages(self, tags: Column) -> Array:
         language = np.full(len(tags), kernels.UNKNOWN_LANGUAGE, np.int32)
         if self._parameters.languages:
-            primary = pc.list_element(pc.split_pattern_regex(pc.ascii_lower(tags), "[-_]"), 0)
-            wanted = numbers(pc.is_in(primary, pa.array(self._parameters.languages)))
             language[present(tags)] = kernels.OTHER_LANGUAGE
-            language[wanted] = kernels.WANTED_LANGUAGE
+            language[in_languages(tags, self._parameters.languages)] = kernels.WANTED_LANGUAGE
         return language
 
     def erase(self, erasures: Erasures) -> int:
@@ -162,11 +158,12 @@ class Ledger:
             some = picked[at : at + _SLICE]
             withdrawn, counted = kernels.judge(self._facts, rules, some, self.census)
             self._unsure.append(some[self.rows.status[some] == Status.WAITING])
-            uses = self.vocabulary.uses
-            yield (
-                Instances(*kernels.expand(self._facts, items, withdrawn, uses, -1)),
-                Instances(*kernels.expand(self._facts, items, counted, uses, 1)),
-            )
+            yield self.instances_of(withdrawn, -1), self.instances_of(counted, 1)
+
+    def instances_of(self, verdicts: Array, sign: int = 0) -> Instances:
+        """`sign` is added to the uses of their spellings."""
+        items, uses = self.vocabulary.counted_items(), self.vocabulary.uses
+        return Instances(*kernels.expand(self._facts, items, verdicts, uses, sign))
 
     def reopen(self) -> None:
         """Forget every verdict, so that the next `settle` fills an empty graph."""

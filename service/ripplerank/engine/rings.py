@@ -61,12 +61,14 @@ def _reposts_of_candidates(engine: Engine) -> tuple[Array, Array, Array]:
     scores = engine.settle()
     assert engine.graph
     pairs = engine.graph.author_reposter.pairs
-    candidates = np.zeros(len(engine.ledger.accounts.ids), bool)
-    candidates[pairs.left[pairs.weight >= _TIE * (1 - 1e-9) * scores.unit]] = True
+    heavy = pairs[np.flatnonzero(pairs.weight >= _TIE * (1 - 1e-9) * scores.unit)]
+    most_tied = np.bincount(heavy.left, heavy.weight / scores.unit, len(engine.ledger.accounts.ids))
     rows = engine.ledger.rows
-    acts = acts_of(engine, candidates) if candidates.any() else np.zeros(0, int)
+    acts = acts_of(engine, most_tied > 0) if len(heavy) else np.zeros(0, int)
     acts = acts[rows.kind[acts] == Kind.REPOST]
-    return summed_by_pair(rows.credited[acts], rows.user[acts], weights(engine, rows.time[acts]))
+    author, weight = rows.credited[acts], weights(engine, rows.time[acts])
+    some = ((2 + 1e-6) * most_tied >= np.bincount(author, weight, len(most_tied)))[author]
+    return summed_by_pair(author[some], rows.user[acts[some]], weight[some])
 
 
 def _connected(left: Array, right: Array) -> list[list[int]]:

@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ripplerank.arrays import Array, Records
-from ripplerank.engine.breadth import evenness as evenness
 from ripplerank.engine.graph import Graph
 from ripplerank.engine.jit import kernel
 from ripplerank.engine.pairs import PairTable
+from ripplerank.engine.passes import side_by_side, weighted_and_capped, weighted_sums
 from ripplerank.parameters import Parameters
 
+AUTHOR, ITEM, REPOSTER = range(3)
+
 _CONVERGED = 1e-8
+_RATE, _RANK = 0.5, 1.0  # how much of a partner's rate, or of its rank, is discounted
 
 
 class Roles(NamedTuple):
@@ -54,12 +57,28 @@ class Scores:
             )
         return Roles(ratios[0], ratios[1], self.totals.reposters)
 
-    def inc(self, author_rank: Array, reposter_rank: Array) -> Roles:
-        """Rates of the incremental model: propagation rank stands in for what is not yet known."""
-        reposters = 2 * reposter_rank  # a rank counts whole where a rate counts half
-        items = self._item_rates(2 * author_rank, reposters)
-        authors = self._author_rates(items, reposters)
-        return Roles(authors, items, self._reposter_rates(authors, items))
+    def inc(self, author_rank: Array, reposter_rank: Array) -> tuple[Roles, Roles]:
+        """The scores of `inc`, in which propagation rank stands in for rates that are not yet
+        known, and of `guarded`, in which no account adds more than `cap` to another's score."""
+        graph, cap = self._graph, self._parameters.cap * self.unit
+        users, items, size = graph.users, graph.items, len(graph.item_reposter)
+        author_item, author_reposter = graph.author_item.pairs, graph.author_reposter.pairs
+        item_reposter = graph.item_reposter.pairs
+
+        of_items, of_authors, by_authors = side_by_side(
+            size,
+            partial(weighted_and_capped, item_reposter, reposter_rank, cap, items),
+            partial(weighted_and_capped, author_reposter, reposter_rank, cap, users),
+            partial(weighted_sums, author_item, False, author_rank, items),
+        )
+        item_rate = self._discounted(ITEM, by_authors, _RANK, of_items.real, _RANK)
+        by_items = weighted_sums(author_item, True, item_rate, users)
+        author_rate = self._discounted(AUTHOR, by_items, _RATE, of_authors.real, _RANK)
+        rates = Roles(author_rate, item_rate, self._reposter_rates(author_rate, item_rate))
+
+        inc = self.of_rates(rates)
+        guarded = np.minimum(inc.authors, of_authors.imag), np.minimum(inc.items, of_items.imag)
+        return inc, Roles(*guarded, inc.reposters)
 
     def extended(self, guess: Roles | None) -> Roles:
         """Earlier rates of t-mdu, with a first guess for those who are new since."""
@@ -83,74 +102,48 @@ class Scores:
     def of_rates(self, rates: Roles) -> Roles:
         return Roles(*(rate * total for rate, total in zip(rates, self.totals, strict=True)))
 
-    def guard(self, scores: Roles) -> Roles:
-        """No one account may add more than `cap` to an author's or an item's score."""
-        authors, items = self.capped
-        return Roles(
-            np.minimum(scores.authors, authors), np.minimum(scores.items, items), scores.reposters
-        )
-
-    @cached_property
-    def capped(self) -> list[Array]:
-        """For authors and for items: the weight from each reposter, held to `cap`, summed."""
-        cap, graph = self._parameters.cap * self.unit, self._graph
-        return self._graph.side_by_side(
-            partial(_capped, graph.author_reposter.pairs, cap, len(self.totals.authors)),
-            partial(_capped, graph.item_reposter.pairs, cap, len(self.totals.items)),
-        )
-
     def _item_rates(self, authors: Array, reposters: Array) -> Array:
         graph = self._graph
         return self._rates(
-            1, (graph.author_item, False, authors), (graph.item_reposter, True, reposters)
+            ITEM, (graph.author_item, False, authors), (graph.item_reposter, True, reposters)
         )
 
     def _author_rates(self, items: Array, reposters: Array) -> Array:
         graph = self._graph
         return self._rates(
-            0, (graph.author_item, True, items), (graph.author_reposter, True, reposters)
+            AUTHOR, (graph.author_item, True, items), (graph.author_reposter, True, reposters)
         )
 
     def _reposter_rates(self, authors: Array, items: Array) -> Array:
         graph = self._graph
         return self._rates(
-            2, (graph.author_reposter, False, authors), (graph.item_reposter, False, items)
+            REPOSTER, (graph.author_reposter, False, authors), (graph.item_reposter, False, items)
         )
 
     def _rates(self, role: int, *partners: tuple[PairTable, bool, Array]) -> Array:
         """breadth * (1 - half the mean of one partner's rate - half the mean of the other's)."""
         size = len(self.totals[role])
-        one, other = self._graph.side_by_side(
+        one, other = side_by_side(
+            len(self._graph.item_reposter),
             *(
-                partial(_weighted_sums, table.pairs, on_left, rates, size)
+                partial(weighted_sums, table.pairs, on_left, rates, size)
                 for table, on_left, rates in partners
-            )
+            ),
         )
-        return _discounted(one, other, self._margins[role][1], self.breadth[role])
+        return self._discounted(role, one, _RATE, other, _RATE)
+
+    def _discounted(self, role: int, one: Array, share: float, other: Array, its: float) -> Array:
+        return _discounted(one, share, other, its, self._margins[role][1], self.breadth[role])
 
 
 @kernel
-def _weighted_sums(pairs: Records, on_left: bool, values: Array, size: int) -> Array:
-    sums = np.zeros(size)
-    for pair in pairs:
-        node, partner = (pair.left, pair.right) if on_left else (pair.right, pair.left)
-        sums[np.uint32(node)] += pair.weight * values[np.uint32(partner)]
-    return sums
-
-
-@kernel
-def _discounted(sums: Array, more: Array, margins: Records, breadth: Array) -> Array:
+def _discounted(
+    sums: Array, share: float, more: Array, its_share: float, margins: Records, breadth: Array
+) -> Array:
+    """Rates, written over `sums`."""
     for node in range(len(sums)):
         total = margins[node].total
-        discount = 1 - (sums[node] + more[node]) / (2 * total) if total else 0.0
+        discount = 1 - (share * sums[node] + its_share * more[node]) / total if total else 0.0
         # On a graph of one edge it is exactly zero, which rounding must not hide.
         sums[node] = breadth[node] * discount if discount > 1e-12 else 0.0
-    return sums
-
-
-@kernel
-def _capped(pairs: Records, cap: float, size: int) -> Array:
-    sums = np.zeros(size)
-    for pair in pairs:
-        sums[np.uint32(pair.left)] += min(pair.weight, cap)
     return sums

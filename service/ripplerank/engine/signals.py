@@ -14,7 +14,7 @@ from ripplerank.engine.rising import rising
 from ripplerank.rankings import TopList
 
 
-def signals(engine: Engine, k: int) -> dict[str, TopList]:
+def signal_lists(engine: Engine, k: int) -> dict[str, TopList]:
     return {"rising": rising(engine, k), "suspicious": suspicious(engine, k)}
 
 

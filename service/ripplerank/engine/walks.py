@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ripplerank.arrays import Array, Records, grown
-from ripplerank.engine.edges import Edges, draw_neighbour, ends
-from ripplerank.engine.jit import inlined, kernel, uniform
+from ripplerank.engine.edges import Edges, ends, neighbours_at
+from ripplerank.engine.jit import AHEAD, inlined, kernel, prefetch, uniform
 from ripplerank.engine.pairs import PairTable
 from ripplerank.engine.segments import Segments
 
@@ -101,16 +101,22 @@ class Walks:
             moves = _undermined(self._state(), nodes[: len(lost)], neighbours[: len(lost)], lost)
             targets = np.zeros(len(moves), np.int32)
         order = np.argsort(moves, kind="stable")
-        positions, walks = _reroute(self._state(), moves[order], targets[order])
-        self.redrawn += walks
-        self._index(np.concatenate([positions, self._begin(np.unique(nodes))]))
+        first = order[_cut(self._state(), moves[order])]
+        moves, targets = moves[first], targets[first]
+        self.redrawn += len(moves)
+        # A move with a target goes there, and one without is drawn like the rest of its walk.
+        placed = moves[targets > 0] + 1
+        self._path[placed] = targets[targets > 0]
+        drawn = _walk_on(self._state(), moves + (targets > 0))
+        self._index(np.concatenate([placed, drawn, self._begin(np.unique(nodes))]))
 
     def _begin(self, nodes: Array) -> Array:
         """Draw a walk from each of these nodes that is live and has none. Gives its positions."""
         nodes = _unwalked(self._state(), nodes)
         homeless = nodes[self._start[nodes] == 0]
         self._allot(homeless, _lengths(len(homeless), self._random))
-        return _walk_from(self._state(), nodes)
+        self._path[starts := self._start[nodes]] = nodes
+        return np.concatenate([starts, _walk_on(self._state(), starts)])
 
     def _allot(self, nodes: Array, lengths: Array) -> None:
         after = self._size + np.cumsum(lengths)
@@ -136,11 +142,6 @@ class Walks:
 @inlined
 def _total(state: _State, node: int) -> Any:
     return state.reposters[node // 2].total if node % 2 else state.authors[node // 2].total
-
-
-@inlined
-def _next_node(state: _State, node: int) -> Any:
-    return draw_neighbour(state.edge_heads, state.edges, node, _total(state, node), state.random)
 
 
 @inlined
@@ -170,21 +171,22 @@ def _unwalked(state: _State, nodes: Array) -> Array:
 
 
 @kernel
-def _walk_from(state: _State, nodes: Array) -> Array:
-    """Walks advance side by side, so that the processor can wait for several at once."""
-    positions = np.empty(MAX_NODES * len(nodes), np.int32)
-    for index, node in enumerate(nodes):
-        positions[index] = state.start[node]
-        state.path[state.start[node]] = node
-    done, size = 0, len(nodes)
-    while done < size:
-        position = positions[done]
-        done += 1
-        if not state.is_last[position]:
-            state.path[position + 1] = _next_node(state, state.path[position])
-            positions[size] = position + 1
-            size += 1
-    return positions[:size]
+def _walk_on(state: _State, going: Array) -> Array:
+    """Draw the rest of the walks from these positions, all a move at a time. Gives the new ones."""
+    path, is_last, random = state.path, state.is_last, state.random
+    drawn, size = np.empty((MAX_NODES - 1) * len(going), np.int32), 0
+    while len(going):
+        nodes, weight, count = np.empty(len(going), np.int32), np.empty(len(going)), 0
+        for position in going:
+            drawn[size + count], nodes[count] = position + 1, path[position]
+            count += not is_last[position]
+        for walk in range(count):
+            weight[walk] = uniform(random) * _total(state, nodes[walk])
+        reached = neighbours_at(state.edge_heads, state.edges, nodes[:count], weight)
+        going, size = drawn[size : size + count], size + count
+        for walk in range(count):
+            path[going[walk]] = reached[walk]
+    return drawn[:size]
 
 
 @kernel
@@ -253,30 +255,28 @@ def _undermined(state: _State, authors: Array, reposters: Array, lost: Array) ->
 
 
 @kernel
-def _reroute(state: _State, moves: Array, targets: Array) -> tuple[Array, int]:
-    """Redraw each walk from the first of its `moves`, to that move's target if it has one.
-    Gives the positions that changed and the number of walks."""
-    positions = np.empty(MAX_NODES * len(moves), np.int32)
-    size = walks = position = 0
+def _cut(state: _State, moves: Array) -> Array:
+    """Withdraw each walk's visits after the first of its `moves`, which are sorted. Marks those."""
+    first, tails = np.zeros(len(moves), np.bool_), np.empty(MAX_NODES * len(moves), np.int32)
+    size = position = 0
     for index, move in enumerate(moves):
-        if move <= position:
-            continue
-        position, target = move, targets[index]
-        walks += 1
-        while not state.is_last[position]:
-            node = target or _next_node(state, state.path[position])
-            position, target = position + 1, 0
-            _unindex(state, position)
-            state.path[position] = node
-            positions[size] = position
-            size += 1
-    return positions[:size], walks
-
-
-def expected_ranks(table: PairTable, users: int) -> tuple[Array, Array]:
-    """What `Walks.ranks` estimates, exactly. It costs 19 passes over the edges."""
-    totals = np.stack([table.lefts.total[:users], table.rights.total[:users]], axis=1).ravel()
-    return _shares(_expected_visits(table.pairs, totals))
+        coming = moves[min(index + AHEAD, len(moves) - 1)]
+        prefetch(state.is_last, coming)
+        if move > position:
+            first[index], position = True, move
+            while not state.is_last[position]:
+                position += 1
+                tails[size] = position
+                size += 1
+    for at in range(size):
+        if at + 3 * AHEAD < size:
+            far, near = tails[at + 3 * AHEAD], tails[at + AHEAD]
+            prefetch(state.path, far)
+            prefetch(state.place, far)
+            prefetch(state.visit_heads, state.path[tails[at + 2 * AHEAD]])
+            prefetch(state.visits, state.visit_heads[state.path[near]].start + state.place[near])
+        _unindex(state, tails[at])
+    return first
 
 
 @kernel
@@ -288,20 +288,3 @@ def _shares(visits: Array) -> tuple[Array, Array]:
     for user in range(len(authors)):
         authors[user], reposters[user] = visits[2 * user] * each, visits[2 * user + 1] * each
     return authors, reposters
-
-
-@kernel
-def _expected_visits(pairs: Records, totals: Array) -> Array:
-    visits = (totals > 0).astype(np.float64)
-    leaving, arriving = np.zeros(len(totals)), visits.copy()
-    for _ in range(MAX_NODES - 1):
-        for node in range(len(totals)):
-            leaving[node] = arriving[node] * (1 - STOP) / totals[node] if totals[node] else 0.0
-            arriving[node] = 0.0
-        for pair in pairs:
-            author, reposter = np.uint32(2 * pair.left), np.uint32(2 * pair.right + 1)
-            arriving[author] += pair.weight * leaving[reposter]
-            arriving[reposter] += pair.weight * leaving[author]
-        for node in range(len(totals)):
-            visits[node] += arriving[node]
-    return visits

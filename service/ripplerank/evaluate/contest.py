@@ -16,7 +16,7 @@ from ripplerank.evaluate.measures import (
     within,
 )
 from ripplerank.evaluate.rivals import RIVALS, Rivals
-from ripplerank.evaluate.timeline import Replay, Scored, Timeline, end_of
+from ripplerank.evaluate.timeline import Replay, Scored, Timeline
 from ripplerank.parameters import STATIC_MODELS, TEMPORAL_MODELS, Parameters
 
 # Static mdu has to solve over the whole history, which is too slow to do at every step.
@@ -49,7 +49,7 @@ class Contest:
 
     def play(self, step: int, correlate: bool, pool: ThreadPoolExecutor) -> None:
         """Rank at the end of `step`, and judge by the step that follows."""
-        clock = end_of(step, self._parameters)
+        clock = self._parameters.end_of(step)
         others = pool.submit(self._others, clock, correlate)
         self._temporal.advance(clock)
         scores = self._temporal.scores(["inc"])
@@ -58,7 +58,7 @@ class Contest:
         scores |= self._temporal.scores(set(TEMPORAL_MODELS) - {"inc", "forecast"})
         scores |= others.result() | forecast.result()
         tops = [[leaders(one, self._lot) for one in scores[name]] for name in RANKERS]
-        self._cover(tops, clock, end_of(step + 1, self._parameters))
+        self._cover(tops, clock, self._parameters.end_of(step + 1))
         self.overlap.add(_overlaps(tops[RANKERS.index("inc")], tops[RANKERS.index("t-mdu")]))
         for lag, staying in self.staying.items():
             if earlier := self._recent.get(step - lag):

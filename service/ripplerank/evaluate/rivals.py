@@ -85,9 +85,8 @@ class Rivals:
             found = [tally.h_index for tally in self._tallies]
         else:
             parameters = self._parameters
-            fading = parameters.step_length / parameters.half_life if parameters.half_life else 0
             ages = parameters.step_of(self._clock) - self._step[self._start : self._end]
-            weight = np.exp2(ages * -float(fading))
+            weight = np.exp2(ages * -parameters.half_lives_per_step)
             found = [_distinct(role, self._start, weight) for role in self._roles]
         return [Scored(values, values, self._numbers) for values in found]
 

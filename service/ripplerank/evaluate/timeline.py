@@ -1,6 +1,5 @@
 """A stream as numbers alone, and an engine that is shown it only up to a chosen time."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ripplerank.arrays import Array, Column, grown, numbers
-from ripplerank.engine.clock import Reading
+from ripplerank.engine.clock import Moment
 from ripplerank.engine.engine import WALKS_FROM, Engine
 from ripplerank.engine.graph import Graph
 from ripplerank.errors import InputError
@@ -89,11 +88,6 @@ class Timeline:
         return Spread(self.author[act], item, self.user[act], self.time[act], act)
 
 
-def end_of(step: int, parameters: Parameters) -> int:
-    """The last instant of a step."""
-    return math.ceil((step + 1) * parameters.step_length) - 1
-
-
 class Replay:
     """The product's own engine. It holds no event later than its clock, so it cannot cheat."""
 
@@ -121,7 +115,7 @@ class Replay:
                 "items": timeline.item_lists.take(rows),
             }
             self.engine.add(batch_of(columns))
-        self.engine.clock.resume(Reading(clock, firm=True))
+        self.engine.clock.resume(Moment(clock, firm=True))
 
     def scores(self, models: Iterable[str]) -> dict[str, list[Scored]]:
         reach = self.engine.settle().reach

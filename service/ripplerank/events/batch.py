@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ripplerank.arrays import Array, numbers
+from ripplerank.arrays import Array, Column, numbers
 
 Events: TypeAlias = Any  # an Arrow record batch with SCHEMA
 
@@ -90,6 +91,12 @@ class Batch:
 
 def select(events: Events, wanted: Array) -> Events:
     return events if wanted.all() else events.filter(pa.array(wanted))
+
+
+def in_languages(tags: Column, languages: Sequence[str]) -> Array:
+    """Which tags, such as `en-GB`, are of one of these primary languages."""
+    primary = pc.list_element(pc.split_pattern_regex(pc.ascii_lower(tags), "[-_]"), 0)
+    return numbers(pc.is_in(primary, pa.array(languages)))
 
 
 def pack(events: Events, codec: str = "zstd") -> bytes:

@@ -18,8 +18,6 @@ from ripplerank.events.records import UNREADABLE, decode_lines
 from ripplerank.events.streams import CHUNK_BYTES, COMPRESSIONS, decompressed, packaging
 from ripplerank.events.text import text_jobs
 
-__all__ = ["MAX_BODY_BYTES", "decode_body", "decode_lines", "decode_messages", "decode_objects"]
-
 MAX_BODY_BYTES = 64 << 20
 MAX_BODY_REFUSALS = 100_000
 
@@ -27,12 +25,17 @@ _CONTENT_ENCODINGS = {"gzip": "gzip", "x-gzip": "gzip", "deflate": "gzip", "zstd
 _decode_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 
 
-def decode_messages(
-    values: Sequence[bytes | None], offsets: ArrayLike, received: ArrayLike
-) -> Batch:
+def decode_messages(values: Sequence[bytes], offsets: ArrayLike, received: ArrayLike) -> Batch:
     """Decode Kafka messages, each of which holds JSON in any format and layout. Never raises."""
-    texts = [_unfolded(value) if value and 10 in value else value or b"" for value in values]
+    texts = [_unfolded(value) if 10 in value else value for value in values]
     return decode_lines(Lines.of(texts, offsets, received))
+
+
+def decode_joined(messages: Lines) -> Batch:
+    """The same for messages that have been joined as lines, which seldom need parting again."""
+    if np.count_nonzero(np.frombuffer(messages.data, np.uint8) == 10) == len(messages):
+        return decode_lines(messages)
+    return decode_messages(list(messages), messages.positions, messages.received)
 
 
 def _unfolded(message: bytes) -> bytes:

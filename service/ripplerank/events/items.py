@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ripplerank.arrays import Column, numbers
+from ripplerank.events.batch import Events, Kind
 
-POST_PREFIX = "post:"
+_POST_PREFIX = "post:"
 
 _TRACKING = frozenset(
     """
@@ -31,12 +32,18 @@ _IRREGULAR = (
 )
 
 
+def post_items(events: Events) -> Column:
+    """The item that stands for each post, or for the post that each repost names."""
+    post = pc.if_else(numbers(events["kind"]) == Kind.POST, events["id"], events["of"])
+    return pc.binary_join_element_wise(_POST_PREFIX, post, "")
+
+
 def kind_of(key: str) -> str:
     if key.startswith("#"):
         return "hashtag"
     if key.startswith(("http://", "https://")):
         return "link"
-    return "post" if key.startswith(POST_PREFIX) else "other"
+    return "post" if key.startswith(_POST_PREFIX) else "other"
 
 
 def item_key(spelling: str) -> str:

@@ -13,7 +13,7 @@ from ripplerank.arrays import Array
 @dataclass
 class Lines:
     data: bytes  # ends with a line feed
-    ends: Array  # the index of each line feed
+    ends: Array  # the index of the line feed after each line
     positions: Array  # each line's number, or the offset of its Kafka message
     received: Array
 
@@ -36,6 +36,12 @@ class Lines:
             np.asarray(received, np.int64).repeat(repeats),
         )
 
+    @classmethod
+    def joined(cls, texts: Sequence[bytes], positions: Array, received: Array) -> Self:
+        """Each text as one line, whatever it holds."""
+        ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1
+        return cls(b"\n".join([*texts, b""]), ends, positions, received)
+
     def __len__(self) -> int:
         return len(self.ends)
 
@@ -45,13 +51,16 @@ class Lines:
     def __iter__(self) -> Iterator[bytes]:
         return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
 
-    def sliced(self, size: int) -> Iterator["Lines"]:
-        """These lines in runs of at most `size`."""
-        for at in range(0, len(self), size):
-            start, some = self.ends[at - 1] + 1 if at else 0, slice(at, at + size)
+    def sliced(self, count: int, size: int | None = None) -> Iterator["Lines"]:
+        """These lines in runs of at most `count`, which stop once they have `size` bytes."""
+        first = start = 0
+        while first < len(self):
+            full = int(np.searchsorted(self.ends, start + size)) + 1 if size else len(self)
+            some = slice(first, min(first + count, full, len(self)))
+            end = int(self.ends[some.stop - 1]) + 1
             ends = self.ends[some] - start
-            data = self.data[start : start + ends[-1] + 1]
-            yield Lines(data, ends, self.positions[some], self.received[some])
+            yield Lines(self.data[start:end], ends, self.positions[some], self.received[some])
+            first, start = some.stop, end
 
     @property
     def starts(self) -> Array:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ripplerank.arrays import Array, numbers
-from ripplerank.models.stream import Follows, Roster, Stream
+from ripplerank.models.stream import Follows, Stream
 from ripplerank.times import FOREVER
 
 CONTACTS = 3  # mentions or reposts that make a follow
@@ -20,20 +20,15 @@ def mentions(stream: Stream) -> tuple[Array, Array]:
     """The row and the user of each mention, in an original post, of another user of the stream."""
     marked = numbers(pc.match_substring_regex(stream.text, "[@＠]").fill_null(False))
     rows = np.flatnonzero(marked & ~stream.is_repost)
+    texts = stream.text.take(rows).to_pylist()
     found = pa.array(
-        [list(dict.fromkeys(_MENTION.findall(text.lower()))) for text in _texts(stream, rows)],
+        [list(dict.fromkeys(_MENTION.findall(text.lower()))) for text in texts],
         pa.list_(pa.string()),
     )
     rows = np.repeat(rows, numbers(pc.list_value_length(found)))
-    handles = pc.utf8_ltrim(pc.utf8_lower(stream.users.names), "@")
-    users = Roster(handles, handles).find(found.flatten())
+    users = stream.users.by_handle.find(found.flatten())
     known = (users >= 0) & (users != stream.user[rows])
     return rows[known], users[known]
-
-
-def _texts(stream: Stream, rows: Array) -> list[str]:
-    texts: list[str] = stream.text.take(rows).to_pylist()
-    return texts
 
 
 def follows_of(stream: Stream, *, before: int = FOREVER, contacts: int = CONTACTS) -> Follows:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,18 +9,16 @@ import pyarrow.compute as pc
 
 from ripplerank.arrays import Array, Column, numbers, present
 from ripplerank.engine.accounts import Accounts
-from ripplerank.engine.clock import Clock, Reading
+from ripplerank.engine.clock import Clock, Moment
 from ripplerank.engine.erasures import Erasures, erasures_in
 from ripplerank.engine.names import Names, fingerprints
 from ripplerank.engine.vocabulary import Vocabulary
 from ripplerank.errors import InputError
-from ripplerank.events.batch import Batch, Events, Kind, select
-from ripplerank.events.items import POST_PREFIX
+from ripplerank.events.batch import Batch, Events, Kind, in_languages, select
+from ripplerank.events.items import post_items
 from ripplerank.models.stream import Follows, Roster, Stream
 from ripplerank.parameters import Parameters
 from ripplerank.times import FOREVER
-
-_KNOWN = "kind id time user author of items lang text user_name author_name received position"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +55,9 @@ def load_stream(batches: Iterable[Batch], selection: Selection | None = None) ->
 
     excluded = accounts.excluded()
     stands &= (kind == Kind.POST) | (author != user)  # an unknown author is the user's own, too
-    stands &= ~excluded[user] & ~excluded[author] & _speaks(lang, selection.parameters.languages)
+    stands &= ~excluded[user] & ~excluded[author]
+    if languages := selection.parameters.languages:
+        stands &= in_languages(lang, languages)
     since, until = _span(selection, time[stands], user[stands])
     rows = np.flatnonzero(stands & (time >= since) & (time < until))
     if not len(rows):
@@ -93,11 +92,6 @@ def load_stream(batches: Iterable[Batch], selection: Selection | None = None) ->
         text=pc.coalesce(events["text"].take(parent[rows]), events["text"].take(rows)),
         lang=lang.take(rows),
         item_lists=item_lists,
-        extra={
-            name: events[name].take(rows)
-            for name in events.schema.names
-            if name not in _KNOWN.split()
-        },
         follows=_spells(number[user[links]], number[given[links]], time[links], kind[links]),
     )
 
@@ -128,20 +122,13 @@ def _join(events: Events, kind: Array) -> tuple[Array, Array, Array]:
     return (first[id] == own) & ~deleted[id] & ~deleted[of], parent, np.where(of > 0, of, id)
 
 
-def _speaks(lang: Column, languages: tuple[str, ...]) -> Any:
-    if not languages:
-        return True
-    primary = pc.list_element(pc.split_pattern_regex(pc.ascii_lower(lang), "[-_]"), 0)
-    return numbers(pc.is_in(primary, pa.array(languages)))
-
-
 def _span(selection: Selection, time: Array, user: Array) -> tuple[int, int]:
     since, until = selection.since, selection.until
     if selection.window is None:
         return since, until
     if until == FOREVER:
         # The clock, so that one misdated event cannot drag the window away.
-        clock = Clock(selection.window, Reading())
+        clock = Clock(selection.window, Moment())
         clock.observe(time, user.astype(np.uint64), time)
         until = (clock.read().time or 0) + 1
     return max(since, until - selection.window), until
@@ -169,8 +156,7 @@ def _items(
     spelt = vocabulary.number(lists.flatten())
     owner = np.repeat(np.arange(len(rows)), numbers(pc.list_value_length(lists).fill_null(0)))
     if "post" in selection.parameters.items:
-        post = pc.if_else(numbers(events["kind"]) == Kind.POST, events["id"], events["of"])
-        posts = vocabulary.number(pc.binary_join_element_wise(POST_PREFIX, post.take(rows), ""))
+        posts = vocabulary.number(post_items(events).take(rows))
         spelt, owner = np.append(spelt, posts), np.append(owner, np.arange(len(rows)))
     np.add.at(vocabulary.uses, spelt, 1)
     item = vocabulary.counted_items()[spelt]

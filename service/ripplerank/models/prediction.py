@@ -4,14 +4,13 @@ from functools import cached_property
 
 import msgspec
 import numpy as np
-import pyarrow.compute as pc
 
 from ripplerank.arrays import Array
 from ripplerank.catalog import Catalog
 from ripplerank.errors import InputError, TooLargeError
 from ripplerank.models.base import Fitted, best
 from ripplerank.models.published import Published
-from ripplerank.models.stream import Follows, Roster
+from ripplerank.models.stream import Follows
 from ripplerank.models.tables import Cell, Table
 from ripplerank.models.text import Bags
 from ripplerank.models.topics.topics import Topics
@@ -100,13 +99,8 @@ class Topical(Fitted):
         author = author.encode(errors="replace").decode()
         [user] = self.users.find([author]).tolist()
         if user < 0:
-            [user] = self._handles.find([author.lower().removeprefix("@")]).tolist()
+            [user] = self.users.by_handle.find([author.lower().removeprefix("@")]).tolist()
         return int(user) if user >= 0 and self.shown_users[user] else -1
-
-    @cached_property
-    def _handles(self) -> Roster:
-        handles = pc.utf8_ltrim(pc.utf8_lower(self.users.names), "@")
-        return Roster(handles, handles)
 
     def _audience(self, author: int, fallbacks: list[str]) -> Array:
         if "readers" not in self.arrays:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ripplerank.arrays import Array
 from ripplerank.errors import InputError
@@ -63,8 +62,7 @@ def _folded(entry: Entry) -> str:
 def find_users(path: str, entries: list[Entry], users: Roster) -> Array:
     """The user that each row names, by id or else by handle; -1 for one who is not here."""
     by_id = users.find([entry.key for entry in entries])
-    handles = pc.utf8_ltrim(pc.utf8_lower(users.names), "@")
-    by_handle = Roster(handles, handles).find([one.key.lower().lstrip("@") for one in entries])
+    by_handle = users.by_handle.find([one.key.lower().lstrip("@") for one in entries])
     return some_found(path, entries, np.where(by_id >= 0, by_id, by_handle), "user")
 
 

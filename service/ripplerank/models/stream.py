@@ -38,6 +38,11 @@ class Roster:
         found[:] = number[numbers(pc.index_in(wanted, distinct).fill_null(-1))]
         return found
 
+    @cached_property
+    def by_handle(self) -> "Roster":
+        """The same users, to be found by their handles in lower case and without `@`."""
+        return Roster(pc.utf8_ltrim(pc.utf8_lower(self.names), "@"), self.names)
+
 
 class Follows(NamedTuple):
     """`follower` follows `followee` from `since` until just before `until`.
@@ -65,7 +70,6 @@ class Stream:
     text: Column  # a repost has its post's text if that was seen, or else its own; may be null
     lang: Column
     item_lists: Column  # lists of distinct item numbers
-    extra: dict[str, Column]  # any further columns that the batches carry
 
     follows: Follows  # only those that the data states: see `follows.follows_of`
 
@@ -96,7 +100,6 @@ class Stream:
             **{name: getattr(self, name)[rows] for name in ("time", "user", "author", "message")},
             **{name: getattr(self, name).take(rows) for name in ("id", "text", "lang")},
             item_lists=self.item_lists.take(rows),
-            extra={name: column.take(rows) for name, column in self.extra.items()},
         )
 
     def between(self, since: int = -FOREVER, until: int = FOREVER) -> Self:

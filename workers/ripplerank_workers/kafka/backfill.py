@@ -12,6 +12,7 @@ from ripplerank.arrays import numbers
 from ripplerank.catalog import Offsets
 from ripplerank.errors import StateError
 from ripplerank.events.batch import Batch
+from ripplerank.events.lines import Lines
 from ripplerank_workers.kafka.cluster import Cluster
 from ripplerank_workers.kafka.parcels import Parcel, Run, parcels_of
 from ripplerank_workers.kafka.reader import Reader
@@ -87,8 +88,10 @@ def _run(partition: int, start: int, end: int, found: dict[int, list[Any]]) -> R
     messages = found.get(partition, [])
     while messages and messages[-1].offset() >= end:
         messages.pop()
-    values, offsets = [one.value() or b"" for one in messages], [one.offset() for one in messages]
-    return Run(partition, start, end, values, offsets, [one.timestamp()[1] for one in messages])
+    offsets = np.array([one.offset() for one in messages], np.int64)
+    received = np.array([one.timestamp()[1] for one in messages], np.int64) * 1000
+    values = [one.value() or b"" for one in messages]
+    return Run(partition, start, end, [Lines.joined(values, offsets, received)])
 
 
 def _typical_time(parcels: deque[Parcel]) -> float:

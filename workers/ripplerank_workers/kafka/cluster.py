@@ -153,9 +153,8 @@ class Cluster:
                 if self.topic(role) not in existing
             ]
             for created in self.admin.create_topics(missing).values() if missing else ():
-                if (error := created.exception()) and error.args[
-                    0
-                ].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                error = created.exception()
+                if error and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                     raise error
         for role in _TOPICS:
             self._await_leaders(role)

@@ -4,20 +4,20 @@ A board knows which offset it needs next in each partition. So a parcel that com
 trimmed, and one that never comes leaves a gap, which the board reads from the events topic itself.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from ripplerank import times
-from ripplerank.arrays import Array
 from ripplerank.events.batch import Batch, Refusal, pack, unpack
-from ripplerank.events.decode import decode_messages
+from ripplerank.events.decode import decode_joined
 from ripplerank.events.excerpts import with_excerpts
+from ripplerank.events.framing import LINES_PER_BLOCK
+from ripplerank.events.lines import Lines
 
-_RAW_BYTES = 4 << 20
+_RAW_BYTES = 6 << 20
 
 
 class Run(NamedTuple):
@@ -26,9 +26,7 @@ class Run(NamedTuple):
     partition: int
     start: int
     end: int
-    values: Sequence[bytes]
-    offsets: Sequence[int]
-    timestamps: Sequence[int]  # in milliseconds
+    blocks: Iterable[Lines]  # a message is one line, whatever it holds; to be read once
 
 
 class _Packed(msgspec.Struct, array_like=True):
@@ -63,15 +61,12 @@ class Parcel:
 
 def parcels_of(run: Run) -> Iterator[Parcel]:
     """Decode a run, in pieces of a few megabytes."""
-    sizes = np.fromiter(map(len, run.values), np.int64, len(run.values))
-    cuts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // _RAW_BYTES)) + 1
-    received: Array = np.array(run.timestamps, np.int64) * 1000
-    received[received <= 0] = times.now()  # a producer may leave the timestamp out
     start = run.start
-    for first, last in zip([0, *cuts], [*cuts, len(sizes)], strict=True):
-        end = run.end if last == len(sizes) else run.offsets[last]
-        batch = decode_messages(
-            run.values[first:last], run.offsets[first:last], received[first:last]
-        )
-        yield Parcel(run.partition, start, end, batch)
-        start = end
+    for block in run.blocks:
+        block.received[block.received <= 0] = times.now()  # a producer may leave the time out
+        for messages in block.sliced(LINES_PER_BLOCK, _RAW_BYTES):
+            end = int(messages.positions[-1]) + 1
+            yield Parcel(run.partition, start, end, decode_joined(messages))
+            start = end
+    if start < run.end:  # transaction markers, or aborted messages
+        yield Parcel(run.partition, start, run.end, Batch())

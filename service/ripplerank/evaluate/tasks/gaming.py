@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from ripplerank.evaluate.rivals import RIVALS, Rivals
 from ripplerank.evaluate.task import Findings, Task, Trial
-from ripplerank.evaluate.timeline import ROLES, Replay, Scored, Timeline, end_of
+from ripplerank.evaluate.timeline import ROLES, Replay, Scored, Timeline
 from ripplerank.models.options import Options
 from ripplerank.models.tables import Cell, Table
 from ripplerank.parameters import TEMPORAL_MODELS, Parameters
@@ -31,7 +31,7 @@ def run(trial: Trial, options: GamingOptions) -> Findings:
     timeline, parameters = Timeline.of(trial.stream), trial.parameters
     time = timeline.spread.time
     step = parameters.step_of(int(time[len(time) // 2]))
-    start, clock = max(0, end_of(step - _STEPS, parameters) + 1), end_of(step, parameters)
+    start, clock = max(0, parameters.end_of(step - _STEPS) + 1), parameters.end_of(step)
     needed = [min(parameters.window_start(clock), start - _TREND_MEMORY), clock + 1]
     honest = timeline.take(np.arange(*np.searchsorted(timeline.time, needed)))
 
@@ -81,8 +81,8 @@ def plant(timeline: Timeline, accounts: int, reposts: int, start: int, end: int)
 
 def _scores(timeline: Timeline, parameters: Parameters, step: int) -> dict[str, list[Scored]]:
     replay, rivals = Replay(timeline, parameters, walks_from=np.inf), Rivals(timeline, parameters)
-    replay.advance(end_of(step, parameters))
-    rivals.advance(end_of(step, parameters))
+    replay.advance(parameters.end_of(step))
+    rivals.advance(parameters.end_of(step))
     return replay.scores(TEMPORAL_MODELS) | {rival: rivals.scores(rival) for rival in RIVALS}
 
 
