@@ -13,6 +13,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from ripplerank.errors import InputError
 from ripplerank_api import problems, routes
 from ripplerank_api.context import Context
+from ripplerank_api.parsed import ParsedOnce
 
 
 def create_app(context: Context) -> FastAPI:
@@ -32,6 +33,7 @@ def create_app(context: Context) -> FastAPI:
         redoc_url=None,
     )
     problems.install(app)
+    app.add_middleware(ParsedOnce)
     if context.access.cors_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -18,7 +18,7 @@ from ripplerank_api.served import Served
 
 log = logging.getLogger("ripplerank.api")
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.025
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Which deployment a command acts on: Kafka and Redis, or the embedded service's folder."""
 
 import getpass
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -125,6 +126,11 @@ def opened(options: dict[str, Any], *, create: bool = False) -> Iterator[Deploym
             yield Deployment(store, topic, brokers)
             mirror(store, topic.catalog)
             brokers.keep_events_for(topic.catalog)
+
+
+def allocate_for_a_long_run() -> None:
+    """Arrow's own allocator keeps what idle threads have freed. Call this before importing it."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def operator() -> str:

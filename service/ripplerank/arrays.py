@@ -47,6 +47,12 @@ def grown(array: _Grown, size: int) -> _Grown:
     return longer  # type: ignore[no-any-return]
 
 
+def release_memory() -> None:
+    """Give the system back what Arrow's allocator and malloc have kept of freed arrays."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
+
+
 def numbers(column: Column) -> Array:
     """An Arrow column of numbers or booleans without nulls, as a numpy array."""
     return column.to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]

@@ -136,3 +136,14 @@ def test_alert_rules_use_only_metrics_that_exist(connect):
     with connect() as http:
         offered = set(re.findall(r"^ripplerank_\w+", http.get("/metrics").text, re.MULTILINE))
     assert used and used <= offered
+
+
+def test_a_url_that_was_answered_before_still_checks_each_reader(connect):
+    with connect(**TOKENS, cors_origins=("https://example.org",)) as http:
+        reader = {"authorization": "Bearer r", "origin": "https://example.org"}
+        turns = [reader, reader, {}, reader, reader, {"authorization": "Bearer w"}]
+        answers = [http.get("/v1/top/susceptible-users", headers=one) for one in turns]
+        assert http.post("/v1/top/susceptible-users", headers=reader).status_code == 405
+    assert [answer.status_code for answer in answers] == [200, 200, 401, 200, 200, 403]
+    assert answers[1].headers == answers[0].headers
+    assert answers[2].json()["status"] == 401

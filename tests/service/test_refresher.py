@@ -47,6 +47,6 @@ def test_a_slow_model_goes_alone_and_keeps_to_its_share():
     assert sum(MAIN in jobs for jobs in found) > 30
 
 
-def test_behind_a_backlog_the_signals_wait():
-    found = turns(Timed(guarded=0.1), "behind", 9)
-    assert found == [[MAIN, "forecast", "t-mdu"]] * len(found) and 4 <= len(found) <= 5
+def test_behind_a_backlog_the_slow_lists_wait_for_some_minutes():
+    found = turns(Timed(guarded=0.1), "behind", 310)
+    assert [jobs for jobs in found if jobs != [MAIN]] == [list(SHARES)] and 140 < len(found) < 160

@@ -16,6 +16,7 @@ from aiokafka.consumer import fetcher
 from aiokafka.errors import KafkaError
 from aiokafka.record.memory_records import MemoryRecords
 from aiokafka.structs import ConsumerRecord, TopicPartition
+from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 
 from ripplerank_workers.kafka.parcels import Run
@@ -144,9 +145,22 @@ class _Transport(driver.Transport):  # type: ignore[misc]
     Consumer = _Consumer
 
 
+class _NoTables(TableManager):  # type: ignore[misc]
+    async def on_start(self) -> None:
+        """Faust would wait a second for tables. Only the agent's topic has to be there."""
+        while not (len(self.app.topics) or self.should_stop):
+            await self.sleep(0.01)
+        if not self.should_stop:
+            await self._update_channels()
+            await self.recovery.start()
+
+
 class BatchingApp(faust.App):  # type: ignore[misc]
     resumes = True  # from the group's committed offsets; if not, from the end of the topic
     on_assignment: Callable[[set[int]], None] = staticmethod(lambda partitions: None)
+
+    def __init__(self, group: str, **settings: Any) -> None:
+        super().__init__(group, TableManager=_NoTables, **settings)
 
     def _new_transport(self) -> _Transport:
         return _Transport(self.conf.broker_consumer, self)

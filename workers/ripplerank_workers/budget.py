@@ -7,10 +7,10 @@ class Budget:
     def __init__(self, every: int = SECOND // 4) -> None:
         """However cheap the job, it is due no more often than `every`."""
         self._every = every
-        self._began = self.cost = 0
+        self.began = self.cost = 0
 
     def allows(self, now: int, share: float) -> bool:
-        return not 0 <= now - self._began < max(self._every, self.cost / share)
+        return not 0 <= now - self.began < max(self._every, self.cost / share)
 
     def spent(self, began: int, ended: int) -> None:
-        self._began, self.cost = began, ended - began
+        self.began, self.cost = began, ended - began

@@ -9,7 +9,7 @@ from ripplerank.engine.engine import Engine
 from ripplerank.parameters import TEMPORAL_MODELS
 from ripplerank.rankings import MAX_K
 from ripplerank.snapshot import Ranking, Snapshot
-from ripplerank.times import SECOND
+from ripplerank.times import MINUTE, SECOND
 from ripplerank_workers.budget import Budget
 from ripplerank_workers.hindsight import with_signals
 
@@ -20,11 +20,12 @@ MAIN = "main"  # the job of all the models that have none of their own
 # showing each stage of it.
 SHARES: dict[str, dict[Load, float]] = {
     MAIN: {"quiet": 1 / 2, "busy": 1 / 2, "behind": 1 / 20},
-    "forecast": {"quiet": 1 / 10, "busy": 1 / 10, "behind": 1 / 100},
-    "t-mdu": {"quiet": 1 / 10, "busy": 1 / 100, "behind": 1 / 100},
+    "forecast": {"quiet": 1 / 10, "busy": 1 / 10, "behind": 0},
+    "t-mdu": {"quiet": 1 / 10, "busy": 1 / 100, "behind": 0},
     "signals": {"quiet": 1 / 4, "busy": 1 / 48, "behind": 0},
 }
 _BRIEF = SECOND // 50
+_LONGEST_WAIT = 5 * MINUTE  # of a job with no share, for a board may never catch up
 
 
 class Refresher:
@@ -43,15 +44,22 @@ class Refresher:
         rested = [
             job
             for job, shares in SHARES.items()
-            if job in self.stale and shares[load] and budgets[job].allows(now, shares[load])
+            if job in self.stale and self._has_rested(job, shares[load], now)
         ]
         if MAIN in self.stale and MAIN not in rested:  # the brief ones wait to go with it
             return [job for job in rested if budgets[job].cost >= _BRIEF][:1]
         return rested[:1] + [job for job in rested[1:] if budgets[job].cost < _BRIEF]
 
-    def run(self, jobs: list[str], last: Snapshot, version: int) -> Snapshot:
+    def _has_rested(self, job: str, share: float, now: int) -> bool:
+        budget = self._budgets[job]
+        return budget.allows(now, share) if share else now - budget.began > _LONGEST_WAIT
+
+    def run(self, jobs: list[str], last: Snapshot, version: int, behind: bool = False) -> Snapshot:
         """`last`, with the lists of these jobs renewed."""
-        engine, snapshot = self._engine, replace(last, version=version)
+        engine, snapshot, asked = self._engine, replace(last, version=version), self._now()
+        if not behind:
+            # Its cost follows the events, so waiting longer between refreshes would not cut it.
+            engine.settle()
         for job in jobs:
             began = self._now()
             if job == "signals":
@@ -65,6 +73,6 @@ class Refresher:
                 }
                 snapshot = replace(snapshot, models=snapshot.models | fresh)
             # The first time goes on loading kernels.
-            self._budgets[job].spent(began, self._now() if last.models else began)
+            self._budgets[job].spent(asked, asked + (self._now() - began if last.models else 0))
             self.stale.discard(job)
         return snapshot

@@ -8,7 +8,7 @@ import logging
 from collections.abc import Callable
 
 from ripplerank import times
-from ripplerank.arrays import numbers
+from ripplerank.arrays import numbers, release_memory
 from ripplerank.catalog import HISTORY_STEPS, BoardSpec, Catalog, Offsets
 from ripplerank.decisions import Decisions
 from ripplerank.engine.engine import Engine
@@ -27,7 +27,7 @@ from ripplerank.snapshot import (
     entries,
 )
 from ripplerank.store import Lease, Store
-from ripplerank.times import SECOND
+from ripplerank.times import MINUTE, SECOND
 from ripplerank_workers.desk import Desk
 from ripplerank_workers.history import History
 from ripplerank_workers.refresher import MAIN, SHARES, Load, Refresher
@@ -97,6 +97,7 @@ class Scorer:
         self._arrived = [0, 0]  # events in the last two heartbeats, a backlog aside
         self._was_behind = True
         self._unscrubbed = False  # erased events may linger in the store's files
+        self._released = now()
         self._rate_mark = (now(), self.engine.arrivals.read)
 
     def apply(self, batch: Batch, offsets: Offsets) -> None:
@@ -186,14 +187,14 @@ class Scorer:
         overdue |= self.history.has_news or self.journal.backlog >= _BACKLOG
         if snapshot or durable or turned or overdue:
             self._commit(state, lag, snapshot, closing)
+        if turned or now - self._released > MINUTE:
+            self._released = now
+            release_memory()
         self._desk.answer(SHARES[MAIN][load] if stale or behind else 3 / 4)
 
     def _refresh(self, jobs: list[str], behind: bool) -> Snapshot:
-        if not behind:
-            # Its cost follows the events, so waiting longer between refreshes would not cut it.
-            self.engine.settle()
         version = max(self.snapshot.version, self.lease.token) + 1
-        snapshot = self._refresher.run(jobs, self.snapshot, version)
+        snapshot = self._refresher.run(jobs, self.snapshot, version, behind=behind)
         if MAIN in jobs:
             if not (behind or self._was_behind):
                 self.history.witness(self.snapshot, self.engine.clock.read().time)

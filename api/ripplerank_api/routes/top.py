@@ -16,7 +16,7 @@ from ripplerank_api.access import BEARER, Right
 from ripplerank_api.answers import NOT_MODIFIED, cached, respond
 from ripplerank_api.context import Context
 from ripplerank_api.listing import ItemKind, ListName, Top, Wanted, page
-from ripplerank_api.parsed import ParsedOnce, keep
+from ripplerank_api.parsed import keep
 from ripplerank_api.reader import View
 
 Places = Annotated[int, Query(ge=1, le=MAX_K)]
@@ -56,6 +56,12 @@ async def listed(
 
 
 def add_routes(router: APIRouter, context: Context) -> None:
+    @router.get(
+        "/v1/top/{ranking}",
+        response_model=Top,
+        responses=NOT_MODIFIED | {200: {"content": {"text/csv": {}}}},
+        openapi_extra=BEARER,
+    )
     async def top(
         request: Request,
         ranking: ListName,
@@ -84,15 +90,6 @@ def add_routes(router: APIRouter, context: Context) -> None:
             return respond(request, answer)
 
         return await keep(request, reply)
-
-    router.add_api_route(
-        "/v1/top/{ranking}",
-        top,
-        response_model=Top,
-        responses=NOT_MODIFIED | {200: {"content": {"text/csv": {}}}},
-        openapi_extra=BEARER,
-        route_class_override=ParsedOnce,
-    )
 
     @router.get("/v1/history", openapi_extra=BEARER)
     async def history(request: Request, board: str = DEFAULT_BOARD) -> History:

@@ -31,6 +31,7 @@ def serve(files: tuple[str, ...], demo: bool, **options: Any) -> None:
     """
     if bool(files) + demo + options["bluesky"] > 1:
         raise click.UsageError("choose one of FILE, --demo and --bluesky")
+    deployment.allocate_for_a_long_run()
     configured = settings.configured_boards(options)
     bound = listening.bind(options)
     from ripplerank_workers.embedded import Runner

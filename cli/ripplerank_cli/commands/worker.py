@@ -48,6 +48,7 @@ from ripplerank_cli.settings import setting
 @logs.option
 def worker(role: str, **options: Any) -> None:
     """Run Faust agents: Kafka in; state and rankings to Redis; score topics out."""
+    deployment.allocate_for_a_long_run()
     configured = settings.configured_boards(options)
     session, stall = (_seconds(options[name]) for name in ("session_timeout", "stall_timeout"))
     cluster = deployment.cluster(options)

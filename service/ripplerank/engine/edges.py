@@ -5,8 +5,6 @@ tree, so drawing an edge, reweighing one and adding one all take O(log degree). 
 16 bytes at each end.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ripplerank.arrays import Array, Records, grown

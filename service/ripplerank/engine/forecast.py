@@ -59,14 +59,15 @@ class Forecaster:
         eve = parameters.end_of(parameters.step_of(clock) - 1)
         ticks = min(math.ceil((clock - eve) / self._tick), TICKS)
         names = ledger.accounts.ids, ledger.vocabulary.keys, ledger.accounts.ids
+        since = parameters.start_of(parameters.step_of(eve) - HORIZON)
         self._seen = grown(self._seen, len(rows))
-        withdrawn, counted, in_the_past = _changes(rows, self._seen, eve)
+        withdrawn, counted, in_the_past = _changes(rows, self._seen, eve, since)
         self._changed += in_the_past
         tolerated = _DRIFT * self._learnt_from if self._learnt_from > _EXACT_BELOW else 0
         outdated = eve != self._eve or self._changed > tolerated
 
         if outdated or ticks != self._ticks:
-            _, counted, in_the_past = _changes(rows, records(_VERDICT, len(rows)), eve)
+            _, counted, in_the_past = _changes(rows, records(_VERDICT, len(rows)), eve, since)
             self._sums, withdrawn = [records(SUMS, 0)] * 3, withdrawn[:0]
         gone, come = (self._events(ledger, lines, eve) for lines in (withdrawn, counted))
         if outdated:
@@ -97,9 +98,9 @@ class Forecaster:
 
 
 @kernel
-def _changes(rows: Records, seen: Records, eve: int) -> tuple[Array, Array, int]:
-    """Bring `seen` up to date. Gives the verdicts that were withdrawn and those now counted, as
-    `rows.judge` does, and how many of their rows are from before the present step."""
+def _changes(rows: Records, seen: Records, eve: int, since: int) -> tuple[Array, Array, int]:
+    """Bring `seen` up to date. Gives the verdicts after `since` that were withdrawn and those now
+    counted, as `rows.judge` does, and how many changed rows are from before the present step."""
     withdrawn, counted = np.empty((len(rows), 3), np.int32), np.empty((len(rows), 3), np.int32)
     out = into = in_the_past = 0
     for index in range(len(rows)):
@@ -111,8 +112,8 @@ def _changes(rows: Records, seen: Records, eve: int) -> tuple[Array, Array, int]
                 was.source,
             )
             counted[into, 0], counted[into, 1], counted[into, 2] = index, row.credited, row.source
-            out += was.credited != 0
-            into += row.credited != 0
+            out += (was.credited != 0) & (row.time >= since)
+            into += (row.credited != 0) & (row.time >= since)
             in_the_past += row.time <= eve
             was.credited, was.source = row.credited, row.source
     return withdrawn[:out], counted[:into], in_the_past

@@ -48,14 +48,12 @@ class Scores:
 
     def ratio(self) -> Roles:
         """NaN for an author or an item with no live adoption."""
-        adoptions = self._graph.adoptions
-        ratios = []
-        for total, adopted in zip(self.totals, (adoptions.lefts, adoptions.rights), strict=False):
-            weight = adopted.total[: len(total)] / self.unit
-            ratios.append(
-                np.divide(total, weight, out=np.full(len(total), np.nan), where=weight > 0)
-            )
-        return Roles(ratios[0], ratios[1], self.totals.reposters)
+        (authors, items, reposters), adoptions = self.totals, self._graph.adoptions
+        return Roles(
+            _per_adoption(authors, adoptions.lefts, self.unit),
+            _per_adoption(items, adoptions.rights, self.unit),
+            reposters,
+        )
 
     def inc(self, author_rank: Array, reposter_rank: Array) -> tuple[Roles, Roles]:
         """The scores of `inc`, in which propagation rank stands in for rates that are not yet
@@ -134,6 +132,15 @@ class Scores:
 
     def _discounted(self, role: int, one: Array, share: float, other: Array, its: float) -> Array:
         return _discounted(one, share, other, its, self._margins[role][1], self.breadth[role])
+
+
+@kernel
+def _per_adoption(totals: Array, adoptions: Records, unit: float) -> Array:
+    ratios = np.empty(len(totals))
+    for node in range(len(totals)):
+        weight = adoptions[node].total / unit
+        ratios[node] = totals[node] / weight if weight > 0 else np.nan
+    return ratios
 
 
 @kernel
