@@ -109,10 +109,11 @@ def timed(command, limit=math.inf, environment=None):
         return Timing(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), json.load(out)
 
 
-def race(commands, case, redis, repeats, limit=math.inf):
+def race(commands, case, redis, repeats, limit=math.inf, stop=True):
     """Each peer's median timing, once its output has been checked.
 
     One that takes longer than `limit`, or than the fastest so far, is stopped and given as None.
+    Without `stop` it runs to its end, once.
     """
 
     def once(name, limit=math.inf):
@@ -124,7 +125,7 @@ def race(commands, case, redis, repeats, limit=math.inf):
 
     results = {}
     for name in commands:
-        results[name] = once(name, limit)
+        results[name] = once(name, limit if stop else math.inf)
         if results[name] and name != "plain loop":
             limit = min(limit, 1.15 * results[name].wall)
     for name, first in results.items():

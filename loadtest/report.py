@@ -88,7 +88,11 @@ def live(kept):
         "worker cores": ("Cores that the worker used meanwhile", "{:.2f}"),
         "requests/s": ("`GET /v1/top`, k=100, requests a second", "{:,.0f}"),
         "peer requests/s": ("FastAPI with ZREVRANGE and a response model", "{:,.0f}"),
-        "worker bytes per instance": ("Bytes of the worker for each instance", "{:.0f}"),
+        "worker bytes per instance, caught up": (
+            "Bytes of the worker for each instance, as it catches up",
+            "{:.0f}",
+        ),
+        "worker bytes per instance": ("The same a minute later, filling in history", "{:.0f}"),
         "Redis bytes per instance": ("Bytes in Redis for each instance", "{:.0f}"),
     }
     rows = [[label, form.format(found[key])] for key, (label, form) in labels.items()]

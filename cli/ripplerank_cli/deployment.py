@@ -89,7 +89,10 @@ def existing_folder(options: dict[str, Any]) -> Path:
 
     folder: Path = options["data_dir"] or DEFAULT_DATA_DIR
     if not (folder / FILE_NAME).exists():
-        raise InputError(f"there is no state in {folder}: give --data-dir, or --kafka and --redis")
+        raise InputError(
+            f"`ripplerank serve` has not run in the folder {folder}: name its folder with --data-dir, "
+            "or give --kafka and --redis"
+        )
     return folder
 
 

@@ -50,5 +50,6 @@ def measure(servers):
         source = f"{servers.kafka.address}/{stack.prefix}.events"
         for peers in (PYTHON_PEERS, ["flink"]):
             entrants = {peer: [*command_of(peer), source, *case.peer_arguments] for peer in peers}
-            results[name] |= race(entrants, case, servers.redis, 3)
+            # On the sample even the slowest finish, so that every peer's output is checked.
+            results[name] |= race(entrants, case, servers.redis, 3, stop=name != "sample")
     return results

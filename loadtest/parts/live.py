@@ -100,8 +100,9 @@ def measure(servers):
         case.publish(stack)
         api = stack.api()
         _, worker = drained(stack, api, case)
+        caught_up = usage_of(worker)[1] * 2**20 / case.known["instances"]
         # Wait for ingest to pass the backlog, and for whatever the scorer does in its spare time.
-        for _ in range(60):
+        for _ in range(30):
             before = usage_of(worker)[0]
             time.sleep(2)
             if usage_of(worker)[0] - before < 0.3:
@@ -120,6 +121,7 @@ def measure(servers):
         "visible p99": p99,
         "read p99 ms": read_p99,
         "worker cores": cores,
+        "worker bytes per instance, caught up": caught_up,
         "worker bytes per instance": resident,
         "Redis bytes per instance": stored,
     }

@@ -8,6 +8,7 @@ from ripplerank.errors import InputError
 from ripplerank.parameters import Parameters
 
 DEFAULT_BOARD = "main"
+AUDIT_SHOWN = 1000  # the latest entries
 HISTORY_STEPS = 720
 SLOTS = 16  # partitions of the batches topic, and so the most scorers that can share the boards
 

@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from ripplerank.catalog import Catalog
+from ripplerank.catalog import AUDIT_SHOWN, Catalog
 from ripplerank.errors import StateError
 from ripplerank.rankings import SIGNALS, Counts, TopList
 from ripplerank.store import Store
@@ -19,8 +19,6 @@ HEARTBEAT = 2 * SECOND
 STALE_AFTER = 3 * HEARTBEAT
 
 HISTORY_DEPTH = 100
-
-_AUDIT_MIRRORED = 1000
 
 
 class Ranking(msgspec.Struct, frozen=True):
@@ -127,5 +125,5 @@ def fetch(store: Store, space: str, form: type[_Published]) -> _Published | None
 def mirror(store: Store, catalog: Catalog) -> None:
     """Copy the catalog to the store if it is behind, so that readers need nothing else."""
     if store.holder(CATALOG_SPACE) != catalog.version:
-        recent = msgspec.structs.replace(catalog, audit=catalog.audit[-_AUDIT_MIRRORED:])
+        recent = msgspec.structs.replace(catalog, audit=catalog.audit[-AUDIT_SHOWN:])
         store.offer(CATALOG_SPACE, catalog.version, entries(recent))

@@ -71,6 +71,8 @@ def test_a_range_of_the_topic_is_rebuilt_as_that_range_with_later_erasures(stack
     stack.send([*lines[400:], b'{"type": "erase", "user": "u0"}'], partition=0)
     api.settled(601)
     erase = {"type": "erase", "user": "u0"}
+    empty = stack.run("replay", "--board", "early", "--to", "2024-05-01T00:00Z", ok=False)
+    assert "holds nothing in that range" in empty.stderr
     stack.run("replay", "--board", "early", "--from-offsets", 100, "--to", middle, "--speed", 10**5)
     for _ in range(2):
         assert api.settled(300, "early")["state"] == "finished"

@@ -3,6 +3,7 @@
 import pytest
 
 from loadtest import chaos
+from ripplerank_workers.kafka.cluster import Cluster
 from tests.support.stack import Stack
 
 
@@ -21,3 +22,13 @@ def test_every_kind_of_fault(fragile):
 def test_it_fails_without(fragile, safeguard, faults):
     with pytest.raises(AssertionError, match=r"viral_users|is parked"):
         chaos.on_kafka(fragile, 20_000, faults, seed=1, without=safeguard)
+
+
+def test_ingests_offsets_can_be_read_after_the_broker_has_restarted(kafka):
+    cluster = Cluster(kafka.address, "restarted")
+    cluster.ensure_topics()
+    assert cluster.forwarded() == {}
+    kafka.kill()
+    kafka.start()
+    cluster.ensure_topics()  # which waits for their leaders
+    assert cluster.forwarded() == {}

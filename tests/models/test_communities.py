@@ -14,12 +14,18 @@ USERS = [f"u{number}" for number in range(90)]
 CAMPS = [number % 3 for number in range(90)]
 
 
+def communities_of(fitted, ids):
+    """Each user's place in `names` as `about_user` gives it, or -1."""
+    found = map(fitted.about_user, ids)
+    return np.array([fitted.names.index(one[0].rows[0][0]) if one else -1 for one in found])
+
+
 def fit(events=None, **options):
     return ripplerank.fit("communities", events or camps(), topics=4, sweeps=40, **options)
 
 
 def recovered(fitted):
-    return adjusted_rand_score(CAMPS, fitted.communities_of(USERS))
+    return adjusted_rand_score(CAMPS, communities_of(fitted, USERS))
 
 
 def titled(tables):
@@ -78,7 +84,7 @@ def test_a_saved_fit_answers_alike_and_hides_the_excluded(fitted, tmp_path):
     loaded.exclude(["outlet1x0", "u0"], ["#c1x0"])
     assert "outlet1x0" not in str(loaded.summary(50))
     assert "#c1x0" not in str(loaded.summary(50))
-    assert loaded.communities_of(["u0", "nobody"]).tolist() == [-1, -1]
+    assert communities_of(loaded, ["u0", "nobody"]).tolist() == [-1, -1]
 
 
 def test_the_order_of_events_does_not_matter(fitted):
@@ -100,7 +106,7 @@ def test_labels_name_the_communities_and_are_never_overruled(tmp_path, content):
     assert fitted.names == ["blue", "green", "red"]
     assert fitted.info.options["labels"] == Path(written(tmp_path, content)).name
     assert fitted.about_user("u4")[0].rows == [["red", 1.0, "label"]]
-    found = fitted.communities_of(USERS)
+    found = communities_of(fitted, USERS)
     assert sum(found[user] == 2 - CAMPS[user] for user in range(90)) >= 85
 
 

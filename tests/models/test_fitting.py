@@ -106,7 +106,7 @@ def test_a_range_of_time_and_a_window_that_one_misdated_event_cannot_move(events
         (["--every", "1h"], "--every needs --window"),
         (["--from", "2030-01-01"], "none of those is in the range"),
         (["--out", "nowhere/md.fit"], "no folder nowhere"),
-        (["--publish", "--data-dir", "nowhere"], "no state in nowhere"),
+        (["--publish", "--data-dir", "nowhere"], "has not run in the folder nowhere"),
         (["--iterations", 0], "iterations: Expected `int` >= 1"),
     ],
 )

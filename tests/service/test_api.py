@@ -147,3 +147,11 @@ def test_a_url_that_was_answered_before_still_checks_each_reader(connect):
     assert [answer.status_code for answer in answers] == [200, 200, 401, 200, 200, 403]
     assert answers[1].headers == answers[0].headers
     assert answers[2].json()["status"] == 401
+
+
+def test_a_decision_is_listed_at_once(connect):
+    with connect() as http:
+        for method, in_force in (("PUT", True), ("DELETE", False)):
+            decision = http.request(method, "/v1/exclusions/items/%23Spam").json()
+            assert http.get("/v1/audit").json()[-1] == decision
+            assert ("#spam" in str(http.get("/v1/exclusions").json())) is in_force

@@ -90,10 +90,9 @@ def import_board(
                 scorer.state.complete_since = manifest.complete_since
                 replay_batches(scorer, _batches(archive), None)
                 decisions.erase(dict(sorted(manifest.erasures)))
+                excluded = decisions.catalog.excluded
                 for entry in manifest.exclusions:
-                    if entry.subject != "board" and entry.id not in decisions.catalog.excluded(
-                        entry.subject
-                    ):
+                    if entry.subject != "board" and entry.id not in excluded(entry.subject):
                         decisions.exclude(entry.subject, entry.id, by, f"imported: {entry.reason}")
     except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"cannot import {path}: {error}") from error

@@ -6,7 +6,7 @@ import msgspec
 from fastapi import APIRouter, Path, Query, Request
 from pydantic import BaseModel
 
-from ripplerank.catalog import AuditEntry, Subject
+from ripplerank.catalog import AUDIT_SHOWN, AuditEntry, Catalog, Subject
 from ripplerank.events.batch import MAX_NAME_BYTES
 from ripplerank.events.items import item_key
 from ripplerank_api.access import BEARER
@@ -36,6 +36,11 @@ def add_routes(router: APIRouter, context: Context) -> None:
         by = f"api from {request.client.host if request.client else 'unknown'}"
         return ("user", id, by) if subjects == "users" else ("item", item_key(id), by)
 
+    def latest() -> Catalog:
+        """What this process has just decided has not yet come back through the store."""
+        own = context.gateway.decisions.catalog if context.gateway else Catalog()
+        return max(context.reader.catalog, own, key=lambda catalog: catalog.version)
+
     @router.put("/v1/exclusions/{subjects}/{id:path}", openapi_extra=BEARER)
     def exclude(request: Request, subjects: Subjects, id: Id, reason: Reason = "") -> Decision:
         """Make every board's scores what they would be had this never appeared."""
@@ -52,10 +57,10 @@ def add_routes(router: APIRouter, context: Context) -> None:
     async def exclusions(request: Request) -> list[Decision]:
         """The exclusions in force."""
         context.access.require(request, "admin")
-        return [_shown(entry) for entry in context.reader.catalog.exclusions]
+        return [_shown(entry) for entry in latest().exclusions]
 
     @router.get("/v1/audit", openapi_extra=BEARER)
     async def audit(request: Request) -> list[Decision]:
         """The last 1,000 decisions on boards and exclusions, oldest first."""
         context.access.require(request, "admin")
-        return [_shown(entry) for entry in context.reader.catalog.audit]
+        return [_shown(entry) for entry in latest().audit[-AUDIT_SHOWN:]]

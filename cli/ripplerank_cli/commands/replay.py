@@ -53,12 +53,17 @@ def replay(files: tuple[str, ...], board: str, goes_live: bool, **options: Any) 
         if place.cluster and not files:
             first = _offsets(place.cluster, *start) or {}
             last = _offsets(place.cluster, *stop) or place.cluster.ends("events")
+        total = sum(max(0, end - first.get(one, 0)) for one, end in last.items())
+        if not (files or goes_live or total):
+            raise InputError(
+                "the events topic holds nothing in that range (--from and --to are the times "
+                "at which Kafka received events, not the events' own)"
+            )
         spec = BoardSpec(
             name=board, parameters=parameters, start=first, stop=None if goes_live else last
         )
         with building(spec, place.store, place.decisions, deployment.operator()) as scorer:
             if place.cluster and not files:
-                total = sum(max(0, end - first.get(one, 0)) for one, end in last.items())
                 _replay_topic(scorer, place.cluster, options["speed"], total)
             else:
                 replay_batches(scorer, inputs.read(files, options), options["speed"])

@@ -5,7 +5,7 @@ import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -233,8 +233,10 @@ class Cluster:
     def forwarded(self) -> Offsets:
         """How far ingest has come in the events topic, for the partitions that it has begun."""
         asked = [ConsumerGroupTopicPartitions(self.group("ingest"))]
+        # A client that has once asked a group's coordinator never reconnects to it after a restart.
+        admin = replace(self).admin
         with self.reaching():
-            [found] = self.admin.list_consumer_group_offsets(
+            [found] = admin.list_consumer_group_offsets(
                 asked, request_timeout=TIMEOUT_SECONDS
             ).values()
             places = found.result().topic_partitions

@@ -81,11 +81,6 @@ class Communities(Fitted):
     def names(self) -> list[str]:
         return list(map(str, self.arrays["names"]))
 
-    def communities_of(self, ids: list[str]) -> Array:
-        """Each user's place in `names`, or -1."""
-        users = self.users.find(ids)
-        return np.where((users >= 0) & self.shown_users[users], self.arrays["community"][users], -1)
-
     def _summary(self, top: int) -> list[Table]:
         placed = self.shown_users & (self.arrays["community"] >= 0)
         more = {
