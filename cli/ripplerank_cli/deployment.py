@@ -90,8 +90,8 @@ def existing_folder(options: dict[str, Any]) -> Path:
     folder: Path = options["data_dir"] or DEFAULT_DATA_DIR
     if not (folder / FILE_NAME).exists():
         raise InputError(
-            f"`ripplerank serve` has not run in the folder {folder}: name its folder with --data-dir, "
-            "or give --kafka and --redis"
+            f"`ripplerank serve` has not run in the folder {folder}: "
+            "name its folder with --data-dir, or give --kafka and --redis"
         )
     return folder
 

@@ -34,8 +34,8 @@ def increments(event):
 def report(totals):
     """Given three iterables of (id, total)."""
     top = [heapq.nlargest(100, pairs, itemgetter(1)) for pairs in totals]
-    sys.stdout.buffer.write(orjson.dumps(dict(zip(LISTS, top, strict=True))) + b"\n")
-    sys.stdout.flush()
+    sys.__stdout__.buffer.write(orjson.dumps(dict(zip(LISTS, top, strict=True))) + b"\n")
+    sys.__stdout__.flush()  # Faust replaces sys.stdout
 
 
 def report_keyed(pairs):

@@ -15,7 +15,6 @@ app = faust.App(
     f"faust{os.getpid()}",
     broker=f"kafka://{job.SERVERS}",
     datadir=tempfile.mkdtemp(),
-    web_enabled=False,
     topic_partitions=4,
     stream_recovery_delay=0,
     producer_linger=0.02,
@@ -33,6 +32,5 @@ async def count(stream):
             os._exit(0)
 
 
-sys.argv[1:] = ["--quiet", "worker"]
-app.conf.worker_redirect_stdouts = False
+sys.argv[1:] = ["--quiet", "worker", "--without-web"]
 app.main()
