@@ -5,6 +5,7 @@ Weights are relative to the last hour, which spares the peers a landmark.
 """
 
 import heapq
+import os
 import sys
 from operator import itemgetter
 from pathlib import Path
@@ -15,6 +16,10 @@ SOURCE, LAST_HOUR, COUNT = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 IS_FILE = Path(SOURCE).exists()
 SERVERS, _, TOPIC = SOURCE.partition("/")
 LISTS = ("viral_users", "viral_items", "susceptible_users")
+
+# Whatever a peer itself prints goes to stderr.
+_OUT = os.fdopen(os.dup(1), "wb")
+os.dup2(2, 1)
 
 
 def increments(event):
@@ -34,8 +39,8 @@ def increments(event):
 def report(totals):
     """Given three iterables of (id, total)."""
     top = [heapq.nlargest(100, pairs, itemgetter(1)) for pairs in totals]
-    sys.__stdout__.buffer.write(orjson.dumps(dict(zip(LISTS, top, strict=True))) + b"\n")
-    sys.__stdout__.flush()  # Faust replaces sys.stdout
+    _OUT.write(orjson.dumps(dict(zip(LISTS, top, strict=True))) + b"\n")
+    _OUT.flush()
 
 
 def report_keyed(pairs):
