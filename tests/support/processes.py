@@ -19,9 +19,16 @@ RIPPLERANK = [sys.executable, "-m", "ripplerank_cli"]
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 120))  # seconds; lower it to fail sooner
 
 
+_given_ports = set()
+
+
 def free_port():
+    """Never the same one twice, for its server may not have taken it yet."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+        port = probe.getsockname()[1]
+        port = free_port() if port in _given_ports else port
+    _given_ports.add(port)
+    return port
 
 
 def eventually(check, seconds=PATIENCE):
