@@ -101,12 +101,7 @@ def measure(servers):
         api = stack.api()
         _, worker = drained(stack, api, case)
         caught_up = usage_of(worker)[1] * 2**20 / case.known["instances"]
-        # Wait for ingest to pass the backlog, and for whatever the scorer does in its spare time.
-        for _ in range(30):
-            before = usage_of(worker)[0]
-            time.sleep(2)
-            if usage_of(worker)[0] - before < 0.3:
-                break
+        time.sleep(60)  # past the head start that filling in history gets on a quiet board
         stored = stack.redis.client.info("memory")["used_memory"] / case.known["instances"]
         resident = usage_of(worker)[1] * 2**20 / case.known["instances"]
         ours, peer = requests_per_second(stack, api)
