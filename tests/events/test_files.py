@@ -97,6 +97,15 @@ def test_an_archive_larger_than_a_chunk(read, name):
     assert len(read(PACKERS[name](jsonl(RECORDS[:1]) * 70_000)).events) == 70_000
 
 
+def test_long_lines_keep_their_numbers_across_chunks_of_both_sizes(read):
+    pads = [5000] * 4500 + [0] * 3000  # a usual chunk, a long one, and the rest
+    records = [RECORDS[0] | {"id": str(n), "pad": "x" * pad} for n, pad in enumerate(pads, 1)]
+    batch = read(jsonl(records) + b"{broken\n")
+    assert batch.events["id"].to_pylist() == [one["id"] for one in records]
+    assert batch.events["position"].to_pylist() == list(range(1, len(pads) + 1))
+    assert [one.position for one in batch.refused] == [len(pads) + 1]
+
+
 def test_compressed_requests():
     for encoding, pack in [
         ("gzip", gzip.compress),

@@ -96,8 +96,16 @@ def file_jobs(
             return
         if regular:
             stream.seek(0)
-        read = partial(stream.read, CHUNK_BYTES) if stream.seekable() else partial(_gather, stream)
-        yield from _jobs(_counted(iter(read, b""), on_bytes), name, reading, 0)
+        chunks = _chunks(stream) if stream.seekable() else iter(partial(_gather, stream), b"")
+        yield from _jobs(_counted(chunks, on_bytes), name, reading, 0)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    """Longer where lines are over a kilobyte, or too few would share a batch's fixed cost."""
+    size = CHUNK_BYTES
+    while chunk := file.read(size):
+        yield chunk
+        size = CHUNK_BYTES * (4 if 0 < chunk.count(b"\n", 0, 64 << 10) < 64 else 1)
 
 
 def _counted(chunks: Iterable[bytes], on_bytes: Callable[[int], object]) -> Iterator[bytes]:
