@@ -1,10 +1,10 @@
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/ripplerank \
     && /opt/ripplerank/bin/pip install --no-cache-dir -c constraints.txt .
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 COPY --from=build /opt/ripplerank /opt/ripplerank
 RUN useradd --create-home --uid 10001 ripplerank
 USER 10001

@@ -23,6 +23,7 @@ lint: $(VENV)/.dev
 
 # PARTS chooses some, as in `make bench PARTS="files live"`.
 bench: $(VENV)/.dev
+	$(INSTALL) -e '.[dev,bench]'
 	$(BIN)/python -m tests.support.fetch
 	$(BIN)/python -m loadtest.bench $(PARTS)
 
@@ -38,7 +39,7 @@ constraints:
 	  && rm -rf $$scratch
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Python 3.15 or later is needed: set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python

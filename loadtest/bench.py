@@ -2,8 +2,8 @@
 
 Usage: python -m loadtest.bench [PART...]
 
-It needs Linux, Java 17 with Maven, and for `large` and `refresh` 20 GB of memory. Each part's
-results replace its earlier ones, and the tables and the chart are made of all that are kept.
+docs/performance.md says what it needs. Each part's results replace its earlier ones, and the tables
+and the chart are made of all that are kept.
 """
 
 import argparse

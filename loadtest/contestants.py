@@ -21,10 +21,11 @@ PEERS = Path(__file__).with_name("peers")
 _OWN_ENVIRONMENT = {
     "bytewax": "bytewax==0.21.1",
     "pathway": "pathway==0.33.0",
-    "quix": "quixstreams==3.28.1",
+    "quix": "quixstreams==3.28.2",
     "igraph": "igraph==1.0.0",
     "tomotopy": "tomotopy==0.14.0",
 }
+_OLDER_PYTHON = {"bytewax": "python3.12"}  # the newest that each has a build for
 _FLINK_PARTS = """clients table-api-java table-runtime table-planner-loader json connector-files
 connector-base""".split()
 _FLINK = [f"org.apache.flink:flink-{part}:2.2.1" for part in _FLINK_PARTS]
@@ -46,7 +47,7 @@ def python_with(name):
         return sys.executable
     folder = HOME / _OWN_ENVIRONMENT[name].replace("==", "-")
     if not (folder / "ready").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([_OLDER_PYTHON.get(name, sys.executable), "-m", "venv", folder], check=True)
         wanted = [_OWN_ENVIRONMENT[name], "orjson", "confluent-kafka", "numpy"]
         if name == "pathway":  # which does not import with the newest
             wanted.append("opentelemetry-sdk<1.40")
@@ -58,7 +59,7 @@ def python_with(name):
 def command_of(name):
     if name == "flink":
         jars = HOME / "flink"
-        assert fetch_jars(_FLINK, jars), "Flink needs a JDK 17 and Maven"
+        assert fetch_jars(_FLINK, jars), "Flink needs a JDK and Maven"
         subprocess.run(
             [find("javac"), "-proc:none", "-cp", f"{jars}/*", "-d", jars, PEERS / "WithFlink.java"],
             check=True,

@@ -1,10 +1,9 @@
 """Top lists, as the engine gives them and as readers see them."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NotRequired
+from typing import Any, NotRequired, TypedDict
 
 import msgspec
-from typing_extensions import TypedDict  # the one that Pydantic reads before Python 3.12
 
 MAX_K = 1000
 SIGNALS = ("rising", "suspicious")  # the lists that are the same under every model

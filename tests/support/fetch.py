@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-KAFKA_VERSION = "4.1.1"
+KAFKA_VERSION = "4.4.0"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "ripplerank-tests"
 KAFKA_JARS = CACHE / f"kafka-{KAFKA_VERSION}"
 
@@ -17,11 +17,11 @@ _TOOLS = CACHE / "tools"
 # Each program's package in Debian and in conda-forge.
 _PACKAGES = {
     "redis-server": ("redis-server", "redis-server"),
-    "java": ("default-jre-headless", "openjdk=17"),
+    "java": ("default-jre-headless", "openjdk=25"),
     "mvn": ("maven", "maven"),
     "chromium": ("chromium", None),
 }
-_KAFKA = [f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}", "org.slf4j:slf4j-simple:1.7.36"]
+_KAFKA = [f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}", "org.slf4j:slf4j-simple:2.0.20"]
 _POM = """<project><modelVersion>4.0.0</modelVersion>
 <groupId>ripplerank</groupId><artifactId>jars</artifactId><version>1</version>
 <dependencies>{}</dependencies></project>"""
@@ -87,7 +87,7 @@ def main():
     CACHE.mkdir(parents=True, exist_ok=True)
     found = {
         "Redis": install("redis-server"),
-        "Kafka (Java 17 and Maven)": fetch_jars(_KAFKA, KAFKA_JARS),
+        "Kafka (Java and Maven)": fetch_jars(_KAFKA, KAFKA_JARS),
         "Chromium": install("chromium"),
     }
     missing = [name for name, there in found.items() if not there]

@@ -3,7 +3,6 @@
 import codecs
 import json
 import re
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -63,10 +62,7 @@ def _codec(name: str) -> tuple[Callable[[], Any], type[Exception]]:
 
         return lambda: lzma.LZMADecompressor(memlimit=256 << 20), lzma.LZMAError
     if name == "zstd":
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from compression import zstd
 
         return zstd.ZstdDecompressor, zstd.ZstdError
     return _Inflater, zlib.error
