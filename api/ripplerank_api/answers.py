@@ -26,7 +26,7 @@ async def cached(
 ) -> tuple[bytes, str]:
     """A body and its ETag. `make` runs in a thread, and a failure is not kept."""
 
-    def forget_failure(done: "asyncio.Future[Any]") -> None:
+    def forget_failure(done: asyncio.Future[Any]) -> None:
         if done.cancelled() or done.exception():
             view.answers.pop(key, None)
 

@@ -1,6 +1,6 @@
 """What the published communities and realms add to the live answers. Every function blocks."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from typing_extensions import TypedDict
@@ -13,9 +13,7 @@ from ripplerank_api import fits
 from ripplerank_api.context import Context
 from ripplerank_api.questions import ask
 from ripplerank_api.reader import View
-
-if TYPE_CHECKING:
-    from ripplerank.models.base import Fitted
+lazy from ripplerank.models.base import Fitted
 
 
 class Placement(TypedDict):
@@ -29,7 +27,7 @@ class Interest(TypedDict):
     share: float
 
 
-def names_of(fitted: "Fitted") -> list[str]:
+def names_of(fitted: Fitted) -> list[str]:
     return list(map(str, fitted.arrays["names"]))
 
 

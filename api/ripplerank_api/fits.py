@@ -1,31 +1,26 @@
 """The published fits, as routes reach them. No model is imported until it is asked for."""
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 from fastapi import HTTPException
 
 from ripplerank.decisions import Decisions
 from ripplerank.store import Store
 from ripplerank_api.context import Context
-
-if TYPE_CHECKING:
-    from ripplerank.models.base import Fitted
-    from ripplerank.models.published import Published
+lazy from ripplerank.models.base import Fitted
+lazy from ripplerank.models.published import Published
 
 
-def published(context: Context) -> "Published":
+def published(context: Context) -> Published:
     return _published(context.reader.store, context.gateway.decisions if context.gateway else None)
 
 
 @cache
-def _published(store: Store, decisions: Decisions | None) -> "Published":
-    from ripplerank.models.published import Published
-
+def _published(store: Store, decisions: Decisions | None) -> Published:
     return Published(store, decisions)
 
 
-def fitted(context: Context, name: str) -> "Fitted":
+def fitted(context: Context, name: str) -> Fitted:
     """The published fit, without erased or excluded accounts. Blocks, and may raise 404."""
     found = published(context).get(name, context.reader.catalog)
     if found is None:

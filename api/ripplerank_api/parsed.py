@@ -24,7 +24,7 @@ class ParsedOnce:
         if reply := self._replies.get(url := _url(scope)):
             try:
                 response = await reply(Request(scope))
-            except (HTTPException, RipplerankError):  # the usual way makes a problem document of it
+            except HTTPException, RipplerankError:  # the usual way makes a problem document of it
                 self._replies.pop(url, None)
             else:
                 return await response(scope, receive, send)

@@ -42,7 +42,7 @@ class Past:
     def times(self) -> list[int]:
         return [digest.as_of for digest in self._digests]
 
-    def brought_up_to_date(self, store: Store, space: str) -> "Past":
+    def brought_up_to_date(self, store: Store, space: str) -> Past:
         timeline = fetch(store, space, Timeline) or Timeline()
 
         def read(step: int, revision: int) -> Frame:

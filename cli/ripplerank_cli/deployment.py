@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ripplerank.errors import InputError
 from ripplerank_cli.settings import Decorator, setting, several
-
-if TYPE_CHECKING:
-    from ripplerank.decisions import Decisions
-    from ripplerank.store import Store
-    from ripplerank.store.redis import RedisStore
-    from ripplerank_workers.kafka.cluster import Cluster
+lazy from ripplerank.decisions import Decisions
+lazy from ripplerank.snapshot import mirror
+lazy from ripplerank.store import Store
+lazy from ripplerank.store.redis import RedisStore
+lazy from ripplerank.store.sqlite import FILE_NAME, SqliteDecisions, SqliteStore
+lazy from ripplerank_workers.kafka.cluster import Cluster
+lazy from ripplerank_workers.kafka.control import KafkaDecisions
 
 DEFAULT_DATA_DIR = Path("ripplerank-data")
 
@@ -54,11 +55,9 @@ data_dir: Decorator[Any] = setting(
 options: Decorator[Any] = several(data_dir, redis, kafka)
 
 
-def cluster(options: dict[str, Any]) -> "Cluster":
+def cluster(options: dict[str, Any]) -> Cluster:
     if not options["kafka"]:
         raise click.UsageError("this needs --kafka ADDR")
-    from ripplerank_workers.kafka.cluster import Cluster
-
     return Cluster(
         servers=options["kafka"].replace("kafka://", ""),
         prefix=options["prefix"],
@@ -72,11 +71,9 @@ def cluster(options: dict[str, Any]) -> "Cluster":
     )
 
 
-def redis_store(options: dict[str, Any]) -> "RedisStore":
+def redis_store(options: dict[str, Any]) -> RedisStore:
     if not options["redis"]:
         raise click.UsageError("this needs --redis URL")
-    from ripplerank.store.redis import RedisStore
-
     return RedisStore(options["redis"], options["prefix"])
 
 
@@ -85,8 +82,6 @@ def is_embedded(options: dict[str, Any]) -> bool:
 
 
 def existing_folder(options: dict[str, Any]) -> Path:
-    from ripplerank.store.sqlite import FILE_NAME
-
     folder: Path = options["data_dir"] or DEFAULT_DATA_DIR
     if not (folder / FILE_NAME).exists():
         raise InputError(
@@ -98,19 +93,15 @@ def existing_folder(options: dict[str, Any]) -> Path:
 
 @dataclass
 class Deployment:
-    store: "Store"
-    decisions: "Decisions"
-    cluster: "Cluster | None"
+    store: Store
+    decisions: Decisions
+    cluster: Cluster | None
 
 
 @contextmanager
 def opened(options: dict[str, Any], *, create: bool = False) -> Iterator[Deployment]:
     """The deployment that `options` name. Readers see its decisions as soon as the block ends."""
-    from ripplerank.snapshot import mirror
-
     if is_embedded(options):
-        from ripplerank.store.sqlite import SqliteDecisions, SqliteStore
-
         folder = (options["data_dir"] or DEFAULT_DATA_DIR) if create else existing_folder(options)
         with closing(SqliteStore(folder)) as file:
             table = SqliteDecisions(file)
@@ -118,8 +109,6 @@ def opened(options: dict[str, Any], *, create: bool = False) -> Iterator[Deploym
             yield Deployment(file, table, None)
             mirror(file, table.catalog)
         return
-
-    from ripplerank_workers.kafka.control import KafkaDecisions
 
     brokers = cluster(options)
     with closing(redis_store(options)) as store:

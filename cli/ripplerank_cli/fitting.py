@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from msgspec import inspect
+lazy from rich import progress
+lazy from rich.console import Console
 
 from ripplerank.exports import printable
 from ripplerank_cli.output import print_table
-
-if TYPE_CHECKING:
-    from ripplerank.models.options import Options, Progress
-    from ripplerank.models.tables import Table
+lazy from ripplerank.models.options import Options, Progress
+lazy from ripplerank.models.tables import Table, shown
 
 
 class LateCommand(click.Command):
     """Gains its last options only when it is used, so that `--help` imports no model."""
 
-    complete: Callable[["LateCommand"], None] | None = None
+    complete: Callable[[LateCommand], None] | None = None
 
     def _finish(self) -> None:
         complete, self.complete = self.complete, None
@@ -34,10 +35,8 @@ class LateCommand(click.Command):
         return super().get_short_help_str(limit)
 
 
-def flags(form: "type[Options]") -> Iterator[click.Option]:
+def flags(form: type[Options]) -> Iterator[click.Option]:
     """One for each field. Its value is None unless it is given."""
-    from msgspec import inspect
-
     struct: Any = inspect.type_info(form)
     for field in struct.fields:
         kind, help = field.type, ""
@@ -60,16 +59,13 @@ def flags(form: "type[Options]") -> Iterator[click.Option]:
         )
 
 
-def given(form: "type[Options]", options: dict[str, Any]) -> dict[str, Any]:
+def given(form: type[Options], options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in form.__struct_fields__ if options[name] is not None}
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress"]:
+def progress_bar() -> Iterator[Progress]:
     """Shown on a terminal, from the first report on."""
-    from rich import progress
-    from rich.console import Console
-
     console = Console(stderr=True)
     bar = progress.Progress(console=console, transient=True, disable=not console.is_terminal)
     task, current = bar.add_task(""), None
@@ -89,9 +85,7 @@ def progress_bar() -> Iterator["Progress"]:
             bar.stop()
 
 
-def print_tables(tables: Iterable["Table"]) -> None:
-    from ripplerank.models.tables import shown
-
+def print_tables(tables: Iterable[Table]) -> None:
     for table in tables:
         print_table(table.title, table.columns, table.rows, shown)
         if table.note:

@@ -2,16 +2,18 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from rich import progress
+lazy from rich.console import Console
 
 from ripplerank.events.reading import COLUMNS, DATE_ORDERS, FORMATS, Reading, parse_columns
 from ripplerank.exports import printable
 from ripplerank_cli import settings
-
-if TYPE_CHECKING:
-    from ripplerank.events.batch import Batch
+lazy from ripplerank.events.batch import Batch
+lazy from ripplerank.events.files import read_files
+lazy from ripplerank.events.sources import stored_size
 
 _REFUSALS_SHOWN = 20
 
@@ -41,7 +43,7 @@ def _reading(options: dict[str, Any]) -> Reading:
     )
 
 
-def read(files: Sequence[str], options: dict[str, Any]) -> Iterator["Batch"]:
+def read(files: Sequence[str], options: dict[str, Any]) -> Iterator[Batch]:
     """The files' batches. Refused lines go to stderr, with a progress bar if that is a terminal."""
     refused = 0
     for batch in _with_progress(files, _reading(options)):
@@ -55,16 +57,10 @@ def read(files: Sequence[str], options: dict[str, Any]) -> Iterator["Batch"]:
         click.echo(f"... and {refused - _REFUSALS_SHOWN:,} more were refused", err=True)
 
 
-def _with_progress(files: Sequence[str], reading: Reading) -> Iterator["Batch"]:
-    from ripplerank.events.files import read_files
-    from ripplerank.events.sources import stored_size
-
+def _with_progress(files: Sequence[str], reading: Reading) -> Iterator[Batch]:
     if not sys.stderr.isatty():
         yield from read_files(files, reading=reading)
         return
-    from rich import progress
-    from rich.console import Console
-
     total = stored_size(files)
     columns: list[Any] = [progress.SpinnerColumn(), "reading"]
     if total is None:

@@ -3,17 +3,19 @@
 import logging
 import socket
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ripplerank_cli import logs
 from ripplerank_cli.settings import Decorator, setting, several
-
-if TYPE_CHECKING:
-    from ripplerank.gateway import Gateway
-    from ripplerank.store import Store
-    from ripplerank_api.access import Access
+lazy from ripplerank.gateway import Gateway
+lazy from ripplerank.store import Store
+lazy from ripplerank_api import app
+lazy from ripplerank_api.access import Access
+lazy from ripplerank_api.app import listen
+lazy from ripplerank_api.context import Context
+lazy from ripplerank_api.reader import Reader
 
 _ACCESS = ("host", "read_token", "write_token", "admin_token", "public_read", "public_susceptible")
 
@@ -37,11 +39,8 @@ options: Decorator[Any] = several(
 )
 
 
-def bind(options: dict[str, Any]) -> tuple["Access", socket.socket]:
+def bind(options: dict[str, Any]) -> tuple[Access, socket.socket]:
     """Check the rules and take the port, before anything else is touched."""
-    from ripplerank_api.access import Access
-    from ripplerank_api.app import listen
-
     origins = tuple((options["cors_origins"] or "").replace(",", " ").split())
     access = Access(**{name: options[name] for name in _ACCESS}, cors_origins=origins)
     listener = listen(options["host"], options["port"])
@@ -50,15 +49,11 @@ def bind(options: dict[str, Any]) -> tuple["Access", socket.socket]:
 
 
 def serve(
-    bound: tuple["Access", socket.socket],
-    store: "Store",
-    gateway: "Gateway | None",
+    bound: tuple[Access, socket.socket],
+    store: Store,
+    gateway: Gateway | None,
     stopping: threading.Event,
 ) -> None:
-    from ripplerank_api import app
-    from ripplerank_api.context import Context
-    from ripplerank_api.reader import Reader
-
     access, listener = bound
     host, port = listener.getsockname()[:2]
     address = f"[{host}]" if ":" in host else host

@@ -4,6 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
+lazy import msgspec
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from ripplerank.exports import printable
 
@@ -11,8 +16,6 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def print_json(value: object) -> None:
-    import msgspec
-
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
 
 
@@ -23,11 +26,6 @@ def print_table(
     spell: Callable[[Any], object] = lambda value: value,
 ) -> None:
     """Numbers go to the right. Text is shown as it is, never as markup."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=box.SIMPLE_HEAD, title=Text(printable(title), "bold"), title_justify="left")
     table.min_width = len(title)
     rows = list(rows)

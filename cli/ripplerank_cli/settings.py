@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -11,14 +11,15 @@ from ripplerank.catalog import DEFAULT_BOARD, HISTORY_STEPS
 from ripplerank.errors import InputError
 from ripplerank.parameters import DEFAULT_MODEL, MODELS, Parameters
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
-Decorator = Callable[[_Command], _Command]
+type Decorator[Command: Callable[..., Any]] = Callable[[Command], Command]
 
 _DEFAULT_FILE = Path("ripplerank.toml")
 _known: set[str] = set()
 
 
-def setting(flag: str, help: str, **attributes: Any) -> Decorator[_Command]:
+def setting[Command: Callable[..., Any]](
+    flag: str, help: str, **attributes: Any
+) -> Decorator[Command]:
     """An option that `RIPPLERANK_<FLAG>` and the settings file can also give."""
     name = flag.removeprefix("--").replace("-", "_")
     _known.add(name)
@@ -26,7 +27,7 @@ def setting(flag: str, help: str, **attributes: Any) -> Decorator[_Command]:
     return click.option(flag, name, envvar=f"RIPPLERANK_{name.upper()}", help=help, **attributes)
 
 
-def several(*options: Decorator[Any]) -> Decorator[_Command]:
+def several[Command: Callable[..., Any]](*options: Decorator[Any]) -> Decorator[Command]:
     def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)

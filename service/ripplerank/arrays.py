@@ -2,20 +2,19 @@
 
 import mmap
 from contextlib import suppress
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
-Records: TypeAlias = Any  # a numpy record array; the stubs lose its fields at the first slice
-Column: TypeAlias = Any  # an Arrow array; pyarrow's compute functions are untyped
+type Array = NDArray[Any]
+type Records = Any  # a numpy record array; the stubs lose its fields at the first slice
+type Column = Any  # an Arrow array; pyarrow's compute functions are untyped
 
 _OWN_PAGES_FROM = 1 << 20
 _HUGE_PAGES_FROM = 8 << 20
 _SPARE_BYTES = 256 << 20
-_Grown = TypeVar("_Grown", bound=Array)
 
 
 def records(dtype: np.dtype[Any], size: int = 1) -> Records:
@@ -35,7 +34,7 @@ def zeros(size: int, dtype: DTypeLike) -> Array:
     return np.frombuffer(pages, dtype)
 
 
-def grown(array: _Grown, size: int) -> _Grown:
+def grown[Grown: Array](array: Grown, size: int) -> Grown:
     """`array`, or a zero-filled longer copy. Room that is never written takes no memory, while
     each copy touches fresh pages, so it grows in long strides."""
     if size <= len(array):

@@ -25,7 +25,7 @@ class BoardSpec(msgspec.Struct, frozen=True, kw_only=True):
     held: bool = False  # a replay is writing it, so scorers leave it alone
     seeded: int = 0  # how many of its first commits came from files, which Kafka cannot give again
 
-    def is_same_board(self, other: "BoardSpec | None") -> bool:
+    def is_same_board(self, other: BoardSpec | None) -> bool:
         """False if this board has been removed, or replaced by another of its name."""
         return other is not None and (other.parameters, other.start) == (
             self.parameters,

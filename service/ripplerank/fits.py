@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from ripplerank.arrays import Array, Column, numbers
 from ripplerank.events.batch import Events, pack, unpack
 from ripplerank.store import Store
+lazy from ripplerank.engine.erasures import Erasures
 
 INDEX_SPACE = "fits"  # its keys are the names of the models that have been published
 INFO, USERS, ARRAYS = "info.json", "users.arrow", "arrays.npz"
@@ -52,8 +53,6 @@ def published_members(store: Store, known: Members | None) -> Members | None:
 
 def without_erased(users: Events, erasures: Iterable[tuple[int, int]]) -> Events:
     """Blank the users who gave the fit an event that has since been erased."""
-    from ripplerank.engine.erasures import Erasures  # loads numba, which a reader seldom needs
-
     known = Erasures()
     known.add(dict(sorted(erasures)))
     erased = known.until(users["id"]) >= numbers(users["first_seen"])

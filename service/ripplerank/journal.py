@@ -66,7 +66,7 @@ class _Chunk:
     accounts: Array  # sorted fingerprints, cut to 32 bits: which erasures may touch it
 
     @classmethod
-    def of(cls, events: Events, size: int) -> "_Chunk":
+    def of(cls, events: Events, size: int) -> _Chunk:
         accounts = np.concatenate([fingerprints(events[role]) for role in ("user", "author")])
         accounts = np.sort(accounts.astype(np.uint32))
         distinct = accounts[np.diff(accounts, prepend=~accounts[:1]) != 0]

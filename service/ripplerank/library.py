@@ -20,6 +20,7 @@ from ripplerank.events.items import item_key
 from ripplerank.events.reading import UNAIDED, Reading
 from ripplerank.parameters import DEFAULT_MODEL, LISTS, STATIC_MODELS, Parameters
 from ripplerank.rankings import SIGNALS, Counts, Row
+lazy from ripplerank.events.tables.frames import frame_jobs
 
 
 class Frame(Protocol):
@@ -137,8 +138,6 @@ def score(
 def batches_of(source: Source, reading: Reading = UNAIDED) -> Iterator[Batch]:
     """Whatever the library accepts as events, as batches. Warnings are logged."""
     if hasattr(source, "__arrow_c_stream__"):
-        from ripplerank.events.tables.frames import frame_jobs
-
         yield from _warning(job() for job in frame_jobs(source, reading))
         return
     parts: Iterator[Any] = iter(

@@ -73,7 +73,7 @@ class Parameters(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
             "step": format_duration(self.step) if self.step else AUTO,
         }
 
-    def conflict(self, wanted: "Parameters") -> str:
+    def conflict(self, wanted: Parameters) -> str:
         """How these, which a board was built with, differ from those now asked of it."""
         built, asked = self.describe(), wanted.describe()
         name = next(name for name in built if built[name] != asked[name])

@@ -58,10 +58,10 @@ class TopList(msgspec.Struct, frozen=True):
                 row[field] = value
         return rows
 
-    def head(self, k: int) -> "TopList":
+    def head(self, k: int) -> TopList:
         return TopList(*(column and column[:k] for column in msgspec.structs.astuple(self)))
 
-    def take(self, places: list[int]) -> "TopList":
+    def take(self, places: list[int]) -> TopList:
         columns = msgspec.structs.astuple(self)
         return TopList(*(column and [column[place] for place in places] for column in columns))
 
@@ -69,7 +69,7 @@ class TopList(msgspec.Struct, frozen=True):
         """The ids of all whom it shows."""
         return [one["id"] for group in self.members for one in group] if self.members else self.ids
 
-    def without(self, ids: set[str]) -> "TopList":
+    def without(self, ids: set[str]) -> TopList:
         """A group goes with any of its members."""
         if not ids or ids.isdisjoint(self.named()):
             return self

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
@@ -45,7 +45,7 @@ class Snapshot(msgspec.Struct, frozen=True):
         for model, ranking in (self.models | {"": self.signals}).items():
             yield from ((name, model, top) for name, top in ranking.lists.items())
 
-    def edited(self, edit: Callable[[str, TopList], TopList]) -> "Snapshot":
+    def edited(self, edit: Callable[[str, TopList], TopList]) -> Snapshot:
         def each(old: Ranking) -> Ranking:
             return Ranking(old.as_of, {name: edit(name, top) for name, top in old.lists.items()})
 
@@ -63,7 +63,7 @@ class Frame(msgspec.Struct, frozen=True):
         return zlib.compress(msgspec.msgpack.encode(self), 1)
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Frame":
+    def unpack(cls, data: bytes) -> Frame:
         try:
             return msgspec.msgpack.decode(zlib.decompress(data), type=cls)
         except (zlib.error, msgspec.DecodeError) as error:
@@ -102,9 +102,6 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     counts: Counts = msgspec.field(default_factory=Counts)
 
 
-_Published = TypeVar("_Published", Snapshot, Status, Timeline, Catalog)
-
-
 def board_space(name: str) -> str:
     return f"board:{name}"
 
@@ -113,7 +110,9 @@ def entries(*published: Snapshot | Status | Timeline | Catalog) -> dict[str, byt
     return {type(one).__name__.lower(): msgspec.msgpack.encode(one) for one in published}
 
 
-def fetch(store: Store, space: str, form: type[_Published]) -> _Published | None:
+def fetch[Published: (Snapshot, Status, Timeline, Catalog)](
+    store: Store, space: str, form: type[Published]
+) -> Published | None:
     key = form.__name__.lower()
     [value] = store.read(space, [key])
     try:

@@ -39,7 +39,7 @@ def eventually(check, seconds=PATIENCE):
             found = check()
             assert found not in (None, False), "still not true"
             return found
-        except (AssertionError, httpx.TransportError, ConnectionError):
+        except AssertionError, httpx.TransportError, ConnectionError:
             if time.monotonic() > deadline:
                 raise
         time.sleep(0.1)

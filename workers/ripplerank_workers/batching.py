@@ -39,7 +39,7 @@ class _Batch:
         self.producer_id, self.is_transactional = batch.producer_id, batch.is_transactional
         self.offset = self.next_offset - 1
 
-    def __iter__(self) -> Iterator["_Batch"]:
+    def __iter__(self) -> Iterator[_Batch]:
         yield self
 
 
@@ -193,5 +193,5 @@ class BatchingApp(faust.App):  # type: ignore[misc]
             return {
                 place.partition: await self.consumer.call("position", place) for place in places
             }
-        except (KafkaError, AssertionError):
+        except KafkaError, AssertionError:
             return None

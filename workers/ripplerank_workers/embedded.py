@@ -148,7 +148,7 @@ class Runner:
                 scorer.state.cursors = self.cursors
             try:
                 scorer.tick(state, self._inbox.qsize(), durable=bool(receipts), closing=closing)
-            except (StateLostError, FencedError):  # a command has just removed or replaced it
+            except StateLostError, FencedError:  # a command has just removed or replaced it
                 del self._scorers[name]
                 followers.discard(name)
         for receipt in receipts:

@@ -1,6 +1,6 @@
 """The models with topics: a draft post's topics and likely reposters, and one topic's rankings."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Query, Request
@@ -15,9 +15,7 @@ from ripplerank_api import fits
 from ripplerank_api.access import BEARER
 from ripplerank_api.context import Context
 from ripplerank_api.routes.models import TitledTable
-
-if TYPE_CHECKING:
-    from ripplerank.models.prediction import Topical
+lazy from ripplerank.models.prediction import Topical, first_published
 
 MAX_REQUEST_BYTES = 1 << 18
 
@@ -65,9 +63,7 @@ async def _body(request: Request) -> bytes:
 
 
 def add_routes(router: APIRouter, context: Context) -> None:
-    def fit_named(name: str | None) -> "Topical":
-        from ripplerank.models.prediction import first_published
-
+    def fit_named(name: str | None) -> Topical:
         found = first_published(fits.published(context), context.reader.catalog, name)
         if found is None:
             wanted = name or "reposts, v2s or topics"

@@ -10,6 +10,9 @@ from ripplerank.parameters import Parameters
 from ripplerank.snapshot import STALE_AFTER, Ranking, Snapshot, Status, board_space, fetch
 from ripplerank_cli import deployment, settings
 from ripplerank_cli.output import json_option, print_json, print_table
+lazy from ripplerank.comparison import compare
+lazy from ripplerank_workers.archive import export_board, import_board
+lazy from ripplerank_workers.score_topics import withdraw
 
 
 @click.group()
@@ -78,8 +81,6 @@ def remove(name: str, **options: Any) -> None:
         place.decisions.remove_board(name, deployment.operator())
         place.store.drop(board_space(name))
         if place.cluster and name not in place.decisions.catalog.aliases:
-            from ripplerank_workers.score_topics import withdraw
-
             withdraw(place.cluster, name)
     click.echo(f"Removed {name}.", err=True)
 
@@ -116,8 +117,6 @@ def promote(name: str, to: str, **options: Any) -> None:
 @deployment.options
 def diff(old: str, new: str, model: str, top: int, as_json: bool, **options: Any) -> None:
     """Compare the top lists of two boards."""
-    from ripplerank.comparison import compare
-
     with deployment.opened(options) as place:
         before, after = (_ranking(place, name, model) for name in (old, new))
     found = {name: compare(before.lists[name], after.lists[name], top) for name in before.lists}
@@ -146,8 +145,6 @@ def _ranking(place: deployment.Deployment, name: str, model: str) -> Ranking:
 @deployment.options
 def export(name: str, file: Path, **options: Any) -> None:
     """Write a board's parameters, events and exclusions to a new zip file."""
-    from ripplerank_workers.archive import export_board
-
     with deployment.opened(options) as place:
         count = export_board(name, file, place.store, place.decisions)
     click.echo(f"{count:,} events written to {file}.", err=True)
@@ -162,8 +159,6 @@ def export(name: str, file: Path, **options: Any) -> None:
 @deployment.options
 def import_(file: Path, board: str | None, live: bool, **options: Any) -> None:
     """Make a new board from an export."""
-    from ripplerank_workers.archive import import_board
-
     with deployment.opened(options, create=True) as place:
         name = import_board(
             file, board, place.store, place.decisions, by=deployment.operator(), live=live

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from ripplerank_cli import inputs
+lazy from ripplerank.events.write import native_lines
 
 
 @click.command()
@@ -14,8 +15,6 @@ def convert(files: tuple[str, ...], **options: Any) -> None:
 
     FILE may be a folder, or - for standard input.
     """
-    from ripplerank.events.write import native_lines
-
     written = refused = ignored = 0
     for batch in inputs.read(files, options):
         sys.stdout.buffer.write(b"\n".join([*native_lines(batch.events), b""]))

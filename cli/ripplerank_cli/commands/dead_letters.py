@@ -1,13 +1,13 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ripplerank_cli import deployment, settings
 from ripplerank_cli.output import json_option, print_json, print_table
-
-if TYPE_CHECKING:
-    from ripplerank_workers.kafka.cluster import Cluster
-    from ripplerank_workers.records import DeadLetter
+lazy from ripplerank_workers.kafka import dead_letters as topic
+lazy from ripplerank_workers.kafka.cluster import Cluster
+lazy from ripplerank_workers.kafka.dead_letters import read_letters
+lazy from ripplerank_workers.records import DeadLetter
 
 _selection: settings.Decorator[Any] = settings.several(
     click.option("--reason", default="", metavar="TEXT", help="Only those whose reason has this."),
@@ -20,9 +20,7 @@ def dead_letters() -> None:
     """List the events that workers have set aside, or send them again."""
 
 
-def _chosen(cluster: "Cluster", reason: str) -> dict[str, "DeadLetter"]:
-    from ripplerank_workers.kafka.dead_letters import read_letters
-
+def _chosen(cluster: Cluster, reason: str) -> dict[str, DeadLetter]:
     return {key: one for key, one in read_letters(cluster).items() if reason in one.reason}
 
 
@@ -43,8 +41,6 @@ def list_letters(reason: str, as_json: bool, **options: Any) -> None:
 @_selection
 def resend(reason: str, **options: Any) -> None:
     """Put them back in the events topic. Those that are still bad are set aside again."""
-    from ripplerank_workers.kafka import dead_letters as topic
-
     cluster = deployment.cluster(options)
     letters = _chosen(cluster, reason)
     sent = topic.resend(cluster, letters)

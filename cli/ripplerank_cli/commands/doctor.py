@@ -4,6 +4,8 @@ import click
 
 from ripplerank_cli import deployment
 from ripplerank_cli.output import json_option, print_json, print_table
+lazy from ripplerank.store.sqlite import SqliteStore
+lazy from ripplerank_workers.doctor import Finding, check_kafka, check_redis, check_sqlite, guarded
 
 
 @click.command()
@@ -11,9 +13,6 @@ from ripplerank_cli.output import json_option, print_json, print_table
 @deployment.options
 def doctor(as_json: bool, **options: Any) -> None:
     """Check connections, topics, Redis's settings and the boards. Exits 1 if any check fails."""
-    from ripplerank.store.sqlite import SqliteStore
-    from ripplerank_workers.doctor import Finding, check_kafka, check_redis, check_sqlite, guarded
-
     findings: list[Finding] = []
     if deployment.is_embedded(options):
         findings += guarded(

@@ -8,6 +8,9 @@ from ripplerank.evaluate import DEFAULT_TASKS, names, task_named
 from ripplerank.parameters import Parameters
 from ripplerank_cli import fitting, inputs, settings
 from ripplerank_cli.output import json_option, print_json
+lazy from ripplerank.evaluate.html import page
+lazy from ripplerank.evaluate.task import Trial
+lazy from ripplerank.models.options import parse_options
 
 
 @click.command(cls=fitting.LateCommand)
@@ -34,9 +37,6 @@ def evaluate(
     files: tuple[str, ...], tasks: tuple[str, ...], report: Path | None, **options: Any
 ) -> None:
     """Measure the models on your own stream, beside their rivals."""
-    from ripplerank.evaluate.task import Trial
-    from ripplerank.models.options import parse_options
-
     chosen = {name: task_named(name) for name in tasks}
     own = {
         name: parse_options(task.options, fitting.given(task.options, options))
@@ -59,8 +59,6 @@ def evaluate(
     else:
         fitting.print_tables(table for found in findings.values() for table in found.tables)
     if report:
-        from ripplerank.evaluate.html import page
-
         title = f"ripplerank on {', '.join(Path(file).name for file in files) or 'generated data'}"
         used = "Half-life {half_life}, retention {retention}, step {step}, seed {seed}."
         subtitle = used.format(**parameters.describe()) if files else ""

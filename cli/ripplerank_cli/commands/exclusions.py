@@ -6,6 +6,7 @@ import msgspec
 from ripplerank.catalog import AuditEntry, Subject
 from ripplerank_cli import deployment, settings
 from ripplerank_cli.output import json_option, print_json, print_table
+lazy from ripplerank.events.items import item_key
 
 _subjects: settings.Decorator[Any] = settings.several(
     click.argument("subject", type=click.Choice(["user", "item"])),
@@ -21,8 +22,6 @@ def exclusions() -> None:
 
 
 def _keys(subject: Subject, ids: tuple[str, ...]) -> list[str]:
-    from ripplerank.events.items import item_key
-
     return list(ids) if subject == "user" else [item_key(one) for one in ids]
 
 

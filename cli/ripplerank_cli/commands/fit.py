@@ -4,22 +4,25 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import msgspec
 
 from ripplerank import models, times
 from ripplerank.errors import InputError, RipplerankError
 from ripplerank.parameters import Parameters
 from ripplerank_cli import deployment, fitting, inputs, settings
 from ripplerank_cli.output import json_option, print_json
-
-if TYPE_CHECKING:
-    from ripplerank.catalog import Offsets
-    from ripplerank.events.batch import Batch
-    from ripplerank.models.base import Fitted
-    from ripplerank.models.loading import Selection
-    from ripplerank_workers.kafka.cluster import Cluster
+lazy from ripplerank.catalog import Offsets
+lazy from ripplerank.events.batch import Batch
+lazy from ripplerank.models.base import Fitted
+lazy from ripplerank.models.loading import Selection, background, load_stream
+lazy from ripplerank.models.options import parse_options
+lazy from ripplerank.models.published import publish
+lazy from ripplerank.models.saved import save
+lazy from ripplerank_workers.kafka.backfill import Backfill
+lazy from ripplerank_workers.kafka.cluster import Cluster
 
 log = logging.getLogger("ripplerank.fit")
 
@@ -49,8 +52,6 @@ def fit() -> None:
 
 
 def _run(name: str, /, **options: Any) -> None:
-    from ripplerank.models.options import parse_options
-
     files, out, every = options["files"], options["out"], times.parse_duration(options["every"])
     if not files and not options["kafka"]:
         raise click.UsageError("give files, or --kafka and --redis to read the events topic")
@@ -80,11 +81,7 @@ def _run(name: str, /, **options: Any) -> None:
         time.sleep(max(0, began + every / times.SECOND - time.monotonic()))
 
 
-def _fit_once(model: "type[Fitted]", options: dict[str, Any]) -> "Fitted":
-    from ripplerank.models.loading import load_stream
-    from ripplerank.models.published import publish
-    from ripplerank.models.saved import save
-
+def _fit_once(model: type[Fitted], options: dict[str, Any]) -> Fitted:
     files = options["files"]
     with ExitStack() as stack:
         place = None
@@ -107,9 +104,7 @@ def _fit_once(model: "type[Fitted]", options: dict[str, Any]) -> "Fitted":
     return fitted
 
 
-def _selection(options: dict[str, Any], place: deployment.Deployment | None) -> "Selection":
-    from ripplerank.models.loading import Selection
-
+def _selection(options: dict[str, Any], place: deployment.Deployment | None) -> Selection:
     return Selection(
         parameters=Parameters.parse(items=options["items"], languages=options["languages"]),
         since=times.parse_time(options["since"]) if options["since"] else -times.FOREVER,
@@ -121,11 +116,9 @@ def _selection(options: dict[str, Any], place: deployment.Deployment | None) -> 
     )
 
 
-def _topic(cluster: "Cluster", selection: "Selection") -> list["Batch"]:
+def _topic(cluster: Cluster, selection: Selection) -> list[Batch]:
     """All from the first message that can hold a wanted event, for a delete may come late, and
     of those before it only what the rest needs."""
-    from ripplerank.models.loading import background
-
     since = selection.since
     if selection.window:
         since = max(since, min(selection.until, times.now()) - selection.window)
@@ -135,11 +128,7 @@ def _topic(cluster: "Cluster", selection: "Selection") -> list["Batch"]:
     return [*background(earlier, wanted), *wanted]
 
 
-def _messages(
-    cluster: "Cluster", start: "Offsets", end: "Offsets", stage: str
-) -> Iterator["Batch"]:
-    from ripplerank_workers.kafka.backfill import Backfill
-
+def _messages(cluster: Cluster, start: Offsets, end: Offsets, stage: str) -> Iterator[Batch]:
     backfill = Backfill(cluster, start, end)
     start = start | backfill.skipped
     total, done = sum(at - start.get(partition, 0) for partition, at in end.items()), 0
@@ -149,9 +138,7 @@ def _messages(
             yield parcel.batch
 
 
-def _print(fitted: "Fitted", options: dict[str, Any]) -> None:
-    import msgspec
-
+def _print(fitted: Fitted, options: dict[str, Any]) -> None:
     info, tables = fitted.info, fitted.summary(options["top"])
     if options["as_json"]:
         print_json(msgspec.structs.asdict(info) | {"tables": tables})

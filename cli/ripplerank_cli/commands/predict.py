@@ -1,14 +1,16 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ripplerank.errors import InputError
 from ripplerank_cli import deployment, settings
 from ripplerank_cli.output import json_option, print_json
-
-if TYPE_CHECKING:
-    from ripplerank.models.prediction import Topical
+lazy from ripplerank.models.prediction import Topical, first_published, topical
+lazy from ripplerank.models.published import Published
+lazy from ripplerank.models.saved import load
+lazy from ripplerank.models.tables import Table
+lazy from ripplerank_cli.fitting import print_tables
 
 
 @click.command()
@@ -31,9 +33,6 @@ if TYPE_CHECKING:
 @deployment.options
 def predict(text: str, author: str, path: Path | None, name: str | None, **options: Any) -> None:
     """Give a draft post's topics, and the followers who are likeliest to repost it."""
-    from ripplerank.models.tables import Table
-    from ripplerank_cli.fitting import print_tables
-
     if path and name:
         raise click.UsageError("--model chooses among published fits, so it cannot go with --fit")
     found = _fit(path, name, options).predict(text, author, options["top"])
@@ -51,11 +50,7 @@ def predict(text: str, author: str, path: Path | None, name: str | None, **optio
         click.echo(fallback, err=True)
 
 
-def _fit(path: Path | None, name: str | None, options: dict[str, Any]) -> "Topical":
-    from ripplerank.models.prediction import first_published, topical
-    from ripplerank.models.published import Published
-    from ripplerank.models.saved import load
-
+def _fit(path: Path | None, name: str | None, options: dict[str, Any]) -> Topical:
     if path:
         return topical(load(path))
     with deployment.opened(options) as place:

@@ -1,14 +1,15 @@
 import signal
 import threading
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ripplerank_cli import deployment, inputs, live
-
-if TYPE_CHECKING:
-    from ripplerank_workers.kafka.writer import Writer
+lazy from ripplerank_workers import bluesky
+lazy from ripplerank_workers.kafka.control import KafkaDecisions
+lazy from ripplerank_workers.kafka.writer import Writer
+lazy from ripplerank_workers.sources import Pace
 
 
 @click.command()
@@ -21,9 +22,6 @@ def publish(files: tuple[str, ...], **options: Any) -> None:
     """Send files, or Bluesky's stream, to the events topic: one native event a message."""
     if bool(files) == options["bluesky"]:
         raise click.UsageError("give FILE or --bluesky")
-    from ripplerank_workers.kafka.writer import Writer
-    from ripplerank_workers.sources import Pace
-
     cluster = deployment.cluster(options)
     cluster.ensure_topics()
     writer, sent = Writer(cluster), 0
@@ -39,11 +37,8 @@ def publish(files: tuple[str, ...], **options: Any) -> None:
     click.echo(f"{sent:,} events sent to {cluster.topic('events')}.", err=True)
 
 
-def _relay_bluesky(writer: "Writer", url: str | None) -> int:
+def _relay_bluesky(writer: Writer, url: str | None) -> int:
     """The cursor is kept in the control topic, and only once Kafka has the events before it."""
-    from ripplerank_workers import bluesky
-    from ripplerank_workers.kafka.control import KafkaDecisions
-
     url, stop, sent = url or bluesky.DEFAULT_URL, threading.Event(), 0
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())

@@ -1,16 +1,17 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 from ripplerank.catalog import BoardSpec, Offsets
 from ripplerank.errors import InputError
 from ripplerank.parameters import Parameters
 from ripplerank.times import parse_time
 from ripplerank_cli import deployment, inputs, live, settings
-
-if TYPE_CHECKING:
-    from ripplerank_workers.kafka.cluster import Cluster
-    from ripplerank_workers.scorer import Scorer
+lazy from ripplerank_workers.kafka.cluster import Cluster
+lazy from ripplerank_workers.replay import building, replay_batches, replay_topic
+lazy from ripplerank_workers.scorer import Scorer
 
 
 @click.command()
@@ -45,8 +46,6 @@ def replay(files: tuple[str, ...], board: str, goes_live: bool, **options: Any) 
     if not files and not options["kafka"]:
         raise click.UsageError("give files, or --kafka and --redis to replay the events topic")
     parameters = Parameters.parse(**settings.given_parameters(options))
-    from ripplerank_workers.replay import building, replay_batches
-
     with deployment.opened(options, create=True) as place:
         first: Offsets = {}
         last: Offsets = {}
@@ -75,19 +74,14 @@ def replay(files: tuple[str, ...], board: str, goes_live: bool, **options: Any) 
     )
 
 
-def _replay_topic(scorer: "Scorer", cluster: "Cluster", speed: float | None, total: int) -> None:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from ripplerank_workers.replay import replay_topic
-
+def _replay_topic(scorer: Scorer, cluster: Cluster, speed: float | None, total: int) -> None:
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("replaying", total=total)
         replay_topic(scorer, cluster, speed, lambda count: bar.advance(task, count))
 
 
-def _offsets(cluster: "Cluster", time: str | None, listed: str | None) -> Offsets | None:
+def _offsets(cluster: Cluster, time: str | None, listed: str | None) -> Offsets | None:
     if time:
         return cluster.offsets_at(parse_time(time))
     if not listed:

@@ -1,5 +1,5 @@
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -7,9 +7,9 @@ from ripplerank.exports import as_csv
 from ripplerank.parameters import LISTS
 from ripplerank_cli import inputs, settings
 from ripplerank_cli.output import json_option, print_json, print_table
-
-if TYPE_CHECKING:
-    from ripplerank.library import Report
+lazy from ripplerank import library
+lazy from ripplerank.library import Report
+lazy from ripplerank.rankings import SIGNALS, flat
 
 
 @click.command()
@@ -27,8 +27,6 @@ def score(files: tuple[str, ...], as_json: bool, to_csv: bool, **options: Any) -
         raise click.UsageError("choose one of --json and --csv")
     batches = inputs.read(files, options)
     first = list(islice(batches, 1))  # decoding now goes on while the engine is imported
-    from ripplerank import library
-
     report = library.score(
         chain(first, batches),
         model=options["model"],
@@ -39,8 +37,6 @@ def score(files: tuple[str, ...], as_json: bool, to_csv: bool, **options: Any) -
     if as_json:
         print_json(report)
     elif to_csv:
-        from ripplerank.rankings import SIGNALS, flat
-
         lists = (*LISTS, *SIGNALS)
         rows = ({"list": name} | flat(row) for name in lists for row in getattr(report, name))
         columns = ("list", "rank", "id", "name", "score", "weight", "reach", "baseline", "members")
@@ -52,7 +48,7 @@ def score(files: tuple[str, ...], as_json: bool, to_csv: bool, **options: Any) -
         raise SystemExit(1)
 
 
-def _print_tables(report: "Report") -> None:
+def _print_tables(report: Report) -> None:
     for name in LISTS:
         if rows := getattr(report, name):
             columns = ("rank", "name", "score", "weight", "reach")
@@ -70,7 +66,7 @@ def _print_tables(report: "Report") -> None:
             )
 
 
-def _summarise(report: "Report") -> None:
+def _summarise(report: Report) -> None:
     counts = report.counts
     always = {"counted": counts.counted, "outside the window": counts.outside_window}
     always["refused"] = counts.refused

@@ -3,15 +3,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ripplerank.parameters import Parameters
 from ripplerank_cli import deployment, inputs, listening, live, settings
-
-if TYPE_CHECKING:
-    from ripplerank_workers.embedded import Delivery, Runner
+lazy from ripplerank.events.batch import Batch
+lazy from ripplerank_workers import bluesky, sources
+lazy from ripplerank_workers.embedded import Delivery, Runner
+lazy from ripplerank_workers.kafka.gateway import KafkaGateway
+lazy from ripplerank_workers.sources import LIVE_HALF_LIFE
 
 
 @click.command()
@@ -34,9 +36,6 @@ def serve(files: tuple[str, ...], demo: bool, **options: Any) -> None:
     deployment.allocate_for_a_long_run()
     configured = settings.configured_boards(options)
     bound = listening.bind(options)
-    from ripplerank_workers.embedded import Runner
-    from ripplerank_workers.sources import LIVE_HALF_LIFE
-
     with ExitStack() as cleanup:
         folder = options["data_dir"] or deployment.DEFAULT_DATA_DIR
         if demo and not options["data_dir"]:  # made-up events stay out of real state
@@ -57,12 +56,8 @@ def serve(files: tuple[str, ...], demo: bool, **options: Any) -> None:
 
 
 def _source(
-    runner: "Runner", files: tuple[str, ...], demo: bool, options: dict[str, Any]
-) -> Iterator["Delivery"]:
-    from ripplerank.events.batch import Batch
-    from ripplerank_workers import sources
-    from ripplerank_workers.embedded import Delivery
-
+    runner: Runner, files: tuple[str, ...], demo: bool, options: dict[str, Any]
+) -> Iterator[Delivery]:
     if demo:
         for batch, behind in sources.demo(runner.stopping):
             yield Delivery(batch, catching_up=behind)
@@ -71,8 +66,6 @@ def _source(
         yield Delivery(Batch(), catching_up=not options["speed"] and "-" not in files)
         yield from map(Delivery, sources.Pace(options["speed"]).of(inputs.read(files, options)))
     else:
-        from ripplerank_workers import bluesky
-
         url = options["bluesky_url"] or bluesky.DEFAULT_URL
         yield Delivery(Batch(), catching_up=False)
         for batch, cursor in bluesky.follow(url, runner.cursors.get(url), runner.stopping):
@@ -89,8 +82,6 @@ def api(**options: Any) -> None:
     with closing(deployment.redis_store(options)) as store, ExitStack() as cleanup:
         gateway = None
         if options["kafka"]:
-            from ripplerank_workers.kafka.gateway import KafkaGateway
-
             gateway = KafkaGateway(deployment.cluster(options))
             cleanup.callback(gateway.decisions.close)
         listening.serve(bound, store, gateway, threading.Event())

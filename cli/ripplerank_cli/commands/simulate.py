@@ -5,6 +5,11 @@ from dataclasses import replace
 from typing import Any, TextIO
 
 import click
+lazy from msgspec.json import encode
+
+lazy from ripplerank.simulate.readers import Readers
+lazy from ripplerank.simulate.stream import PRESETS, Shape, Simulation
+lazy from ripplerank.simulate.topical import TopicalNetwork
 
 # The options of each generator, with their defaults.
 _GENERATORS: dict[str, dict[str, Any]] = {
@@ -66,8 +71,6 @@ def simulate(generator: str, seed: int, truth: TextIO | None, **options: Any) ->
 def _cascades(
     events: int | None, hours: float | None, preset: str | None, seed: int
 ) -> tuple[Any, Iterable[bytes]]:
-    from ripplerank.simulate.stream import PRESETS, Shape, Simulation
-
     shape = PRESETS[preset] if preset else Shape.of(events or 100_000)
     shape = replace(shape.resized(events or shape.events), hours=hours or shape.hours)
     simulation = Simulation(shape, seed)
@@ -75,11 +78,6 @@ def _cascades(
 
 
 def _with_text(generator: str, options: dict[str, Any]) -> tuple[Any, Iterable[bytes]]:
-    from msgspec.json import encode
-
-    from ripplerank.simulate.readers import Readers
-    from ripplerank.simulate.topical import TopicalNetwork
-
     planted = TopicalNetwork(**options) if generator == "topics" else Readers(**options)
     return planted, (encode(event) + b"\n" for event in planted.events())
 

@@ -2,12 +2,18 @@ from contextlib import closing
 from typing import Any
 
 import click
+lazy from prometheus_client import start_http_server
 
 from ripplerank.errors import InputError
 from ripplerank.parameters import DEFAULT_MODEL, TEMPORAL_MODELS, Parameters
 from ripplerank.times import SECOND, parse_duration
 from ripplerank_cli import deployment, logs, settings
 from ripplerank_cli.settings import setting
+lazy from ripplerank_workers.kafka.control import KafkaDecisions
+lazy from ripplerank_workers.owner import Shared
+lazy from ripplerank_workers.score_topics import TopicSettings
+lazy from ripplerank_workers.watchdog import Watchdog
+lazy from ripplerank_workers.worker import Worker
 
 
 @click.command()
@@ -56,12 +62,6 @@ def worker(role: str, **options: Any) -> None:
     cluster.ensure_topics()
     logs.configure(options["log_format"])
 
-    from ripplerank_workers.kafka.control import KafkaDecisions
-    from ripplerank_workers.owner import Shared
-    from ripplerank_workers.score_topics import TopicSettings
-    from ripplerank_workers.watchdog import Watchdog
-    from ripplerank_workers.worker import Worker
-
     if options["metrics_port"]:
         _serve_metrics(options["metrics_host"], options["metrics_port"])
     with closing(KafkaDecisions(cluster)) as decisions:
@@ -86,8 +86,6 @@ def _seconds(duration: str) -> float:
 
 
 def _serve_metrics(host: str, port: int) -> None:
-    from prometheus_client import start_http_server
-
     try:
         start_http_server(port, host)
     except OSError as error:

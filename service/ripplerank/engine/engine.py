@@ -5,7 +5,6 @@ and however they were batched. Work is put off until a score is asked for.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -26,9 +25,7 @@ from ripplerank.events.items import kind_of
 from ripplerank.parameters import LISTS, Parameters
 from ripplerank.rankings import Counts, TopList
 from ripplerank.times import FOREVER
-
-if TYPE_CHECKING:
-    from ripplerank.engine.forecast import Forecaster
+lazy from ripplerank.engine.forecast import Forecaster
 
 # Below this many edges the walks' exact expectation costs no more than keeping the walks.
 WALKS_FROM = 20_000
@@ -180,8 +177,6 @@ class Engine:
         if model == "t-ratio":
             return scores.ratio()
         if model == "forecast":
-            from ripplerank.engine.forecast import Forecaster  # not loaded for other models
-
             self._forecaster = self._forecaster or Forecaster(self.parameters)
             return self._forecaster.scores(self.ledger, self._settled_at, scores.unit)
         if model == "t-mdu":

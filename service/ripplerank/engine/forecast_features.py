@@ -44,7 +44,7 @@ class Curves(NamedTuple):
     turn: complex  # what a step does to `daily`
 
     @classmethod
-    def of(cls, step: float) -> "Curves":
+    def of(cls, step: float) -> Curves:
         age = (np.arange(HORIZON * TICKS) + 0.5) / TICKS
         fades = np.exp2(-age[:, None] / _HALF_LIVES)
         daily = fades[:, _SPREAD_LONG] * np.exp(2j * np.pi * (age + 0.5) * step / DAY)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from enum import EnumType
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -18,8 +18,6 @@ from numba.core.runtime import rtsys
 from numba.extending import intrinsic, is_jitted, overload
 
 from ripplerank.arrays import Array
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # How many elements ahead a kernel asks for memory that it will need.
 AHEAD = 12
@@ -51,16 +49,16 @@ def _borrowed(module: str) -> bytes:
     return b"".join(sorted(digests))
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use and cache on disk. A held GIL would stop Kafka's heartbeat."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     compiled._cache = _Cache(function)
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """For helpers of hot loops. They may not allocate, and so need not count references."""
-    return cast(_Function, numba.njit(forceinline=True, _nrt=False, error_model="numpy")(function))
+    return cast(Function, numba.njit(forceinline=True, _nrt=False, error_model="numpy")(function))
 
 
 @inlined

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ripplerank.arrays import Array, Records
 from ripplerank.engine.jit import inlined, kernel, prefetch
 
-_Result = TypeVar("_Result")
-
 _WORTH_THREADS = 200_000  # pairs to pass over
 _AHEAD = 32  # a pair takes so little time that memory must be asked for earlier than usual
 _POOL = ThreadPoolExecutor(3, "graph")
 
 
-def side_by_side(pairs: int, *jobs: Callable[[], _Result]) -> list[_Result]:
+def side_by_side[Result](pairs: int, *jobs: Callable[[], Result]) -> list[Result]:
     """Run kernels that share nothing, on threads if each has enough `pairs` to repay that."""
     if pairs < _WORTH_THREADS:
         return [job() for job in jobs]

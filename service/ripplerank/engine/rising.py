@@ -40,7 +40,7 @@ def rising(engine: Engine, k: int, among: Array | bool = True) -> TopList:
     before = np.bincount(item[age > gap], minlength=size)
 
     # When the whole stream is busier than usual, as it is every day, so is each steady item.
-    busier = now.sum() / max(before.sum(), 1)
+    busier = int(now.sum()) / max(int(before.sum()), 1)
     baseline = before * max(1 / (oldest - gap), busier)
     surprise = (now - baseline) / np.sqrt(1 + baseline + (_SWING * baseline) ** 2)
     risen = among & (now >= _LEAST_ACCOUNTS) & (now >= _LEAST_GROWTH * baseline)

@@ -3,12 +3,9 @@
 import pkgutil
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ripplerank.errors import InputError
-
-if TYPE_CHECKING:
-    from ripplerank.evaluate.task import Task
+lazy from ripplerank.evaluate.task import Task
 
 DEFAULT_TASKS = ("rankings", "gaming")
 
@@ -19,7 +16,7 @@ def names() -> list[str]:
     return sorted(module.name.replace("_", "-") for module in modules)
 
 
-def task_named(name: str) -> "Task":
+def task_named(name: str) -> Task:
     if name not in names():
         raise InputError(f"there is no task {name!r}: choose from {', '.join(names())}")
     task: Task = import_module(f"{__name__}.tasks.{name.replace('-', '_')}").TASK

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
+lazy from matplotlib import rc_context
+lazy from matplotlib.figure import Figure
 
 from ripplerank.evaluate import task_named
 from ripplerank.evaluate.task import Findings, Plot
@@ -31,9 +33,6 @@ def _numeric(rows: list[list[Cell]], column: int) -> bool:
 
 
 def _svg(plot: Plot) -> Markup:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": plot.title, "text.parse_math": False}):
         figure = Figure(figsize=(7.2, 3.6), layout="constrained")
         axes = figure.subplots()

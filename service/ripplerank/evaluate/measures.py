@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 from ripplerank.arrays import Array
 from ripplerank.engine.jit import kernel
@@ -55,8 +56,6 @@ def jaccard(one: Array, other: Array) -> Array:
 
 def rank_correlations(scores: Mapping[str, Scored], among: Array, size: int) -> Array:
     """Spearman's, of each two scorers, over those of `among` that both rank; NaN if undefined."""
-    from scipy.stats import rankdata
-
     columns = []
     for scored in scores.values():
         live, values = np.flatnonzero(scored.live), np.full(size, np.nan, np.float32)

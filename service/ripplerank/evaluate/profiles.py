@@ -44,7 +44,7 @@ class Profiles:
         self.activity = activity_of(stream, options)
 
     @classmethod
-    def of(cls, trial: Trial, options: ProfileOptions) -> "Profiles":
+    def of(cls, trial: Trial, options: ProfileOptions) -> Profiles:
         """Kept on the trial, so that its tasks fit each model once."""
         shared = {name: getattr(options, name) for name in ProfileOptions.__struct_fields__}
         key = ProfileOptions(**shared)

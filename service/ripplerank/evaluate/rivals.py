@@ -35,7 +35,7 @@ class _Tally(NamedTuple):
     h_index: Array
 
     @classmethod
-    def empty(cls, role: _Role) -> "_Tally":
+    def empty(cls, role: _Role) -> _Tally:
         works, entities = role.first_work[-1], len(role.first_work) - 1
         return cls(np.zeros(works, np.int32), np.zeros(works, np.int32), np.zeros(entities))
 

@@ -121,7 +121,9 @@ class Replay:
         reach = self.engine.settle().reach
         users, items = self._numbering()
         return {
-            model: list(map(Scored, self.engine.scores(model), reach, (users, items, users)))
+            model: list(
+                map(Scored, self.engine.scores(model), reach, (users, items, users), strict=True)
+            )
             for model in models
         }
 

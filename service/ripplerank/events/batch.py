@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ripplerank.arrays import Array, Column, numbers
 
-Events: TypeAlias = Any  # an Arrow record batch with SCHEMA
+type Events = Any  # an Arrow record batch with SCHEMA
 
 MAX_EVENT_BYTES = 1 << 20
 MAX_PAGE_BYTES = 16 << 20  # of one JSON value or line that holds many events
@@ -70,7 +70,7 @@ class Batch:
     warnings: list[str] = field(default_factory=list)  # about the input as a whole
 
     @classmethod
-    def join(cls, batches: Sequence["Batch"]) -> "Batch":
+    def join(cls, batches: Sequence[Batch]) -> Batch:
         if len(batches) <= 1:
             return batches[0] if batches else cls()
         return cls(
@@ -80,7 +80,7 @@ class Batch:
             list(dict.fromkeys(warning for batch in batches for warning in batch.warnings)),
         )
 
-    def from_position(self, start: int) -> "Batch":
+    def from_position(self, start: int) -> Batch:
         return Batch(
             select(self.events, numbers(self.events["position"]) >= start),
             [refusal for refusal in self.refused if refusal.position >= start],

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from dateutil import parser
 
 from ripplerank.arrays import Column
 from ripplerank.errors import InputError
@@ -106,8 +107,6 @@ def _read(text: str, order: str | None) -> str:
 
 
 def _in_words(text: str) -> datetime:
-    from dateutil import parser
-
     # The parser guesses at missing parts and at the order. Two readings give any guess away.
     year_first = text[:4].isdigit()
     one, other = (

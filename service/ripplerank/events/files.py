@@ -64,7 +64,7 @@ def _from_source(job: Job, source: str) -> Batch:
     return batch
 
 
-def _ahead(jobs: Generator[Job, None, None]) -> Iterator[Batch]:
+def _ahead(jobs: Generator[Job]) -> Iterator[Batch]:
     """Runs a few jobs ahead. They are fetched on a thread of their own, so that a finished batch
     never waits for a pipe that has gone quiet. Small batches that are ready together are joined."""
     futures: Queue[Future[Batch] | BaseException | None] = Queue(_BLOCKS_AHEAD)

@@ -24,7 +24,7 @@ Clock = Callable[[], int]
 def is_object(line: bytes) -> bool:
     try:
         _decode_object(line)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
         return False
     return True
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import regex
 
 from ripplerank.arrays import Column, numbers
 from ripplerank.events.batch import Events, Kind
@@ -89,8 +90,6 @@ def item_keys(spellings: Column) -> Column:
 
 @cache
 def _item_pattern() -> Any:
-    import regex
-
     # Joiners, and the punctuation that Hebrew, Tibetan, Catalan and Japanese write inside words.
     inner = r"\p{L}\p{M}\p{Nd}_\u200c\u200d\u00b7\u05be\u05f3\u05f4\u0f0b\u0f0c\ua67e"
     inner += r"\u3003\u301c\u309b\u309c\u30a0\u30fb\uff5e"

@@ -49,9 +49,11 @@ class Lines:
         return self.data[self.ends[index - 1] + 1 if index else 0 : self.ends[index]]
 
     def __iter__(self) -> Iterator[bytes]:
-        return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
+        return map(
+            self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist(), strict=True)
+        )
 
-    def sliced(self, count: int, size: int | None = None) -> Iterator["Lines"]:
+    def sliced(self, count: int, size: int | None = None) -> Iterator[Lines]:
         """These lines in runs of at most `count`, which stop once they have `size` bytes."""
         first = start = 0
         while first < len(self):

@@ -30,7 +30,7 @@ class Reading:
                 raise InputError(f"{what} {value!r} is not one of {', '.join(known)}")
         try:
             "".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InputError(f"there is no text encoding called {self.encoding!r}") from None
 
 

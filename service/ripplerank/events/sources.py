@@ -10,12 +10,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import IO, Any
+lazy import lzma
+lazy import tempfile
+lazy import zipfile
+lazy import zlib
 
 from ripplerank import times
 from ripplerank.errors import InputError, TooLargeError
 from ripplerank.events.reading import Reading
 from ripplerank.events.streams import CHUNK_BYTES, COMPRESSIONS, decompressed, packaging, peek
 from ripplerank.events.text import Job, text_jobs
+lazy from ripplerank.events.tables.frames import parquet_jobs
 
 STDIN = "-"
 MAX_LAYERS = 3  # of archives within archives
@@ -140,8 +145,6 @@ def _jobs(
     elif kind in COMPRESSIONS:
         yield from _jobs(decompressed(chunks, kind), name, reading, layers + 1)
     else:
-        import tempfile
-
         with tempfile.TemporaryFile() as copy:
             for chunk in chunks:
                 if copy.tell() > MAX_COPY_BYTES:
@@ -154,14 +157,8 @@ def _seeking_jobs(
     kind: str, file: IO[bytes], name: str, reading: Reading, layers: int
 ) -> Iterator[tuple[str, Job]]:
     if kind == "parquet":
-        from ripplerank.events.tables.frames import parquet_jobs
-
         yield from ((name, job) for job in parquet_jobs(file, reading))
         return
-    import lzma
-    import zipfile
-    import zlib
-
     try:
         with zipfile.ZipFile(file) as archive:
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):

@@ -7,6 +7,9 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
+lazy import bz2
+lazy import lzma
+lazy from compression import zstd
 
 from ripplerank.errors import InputError
 
@@ -54,16 +57,10 @@ class _Inflater:
 
 def _codec(name: str) -> tuple[Callable[[], Any], type[Exception]]:
     if name == "bzip2":
-        import bz2
-
         return bz2.BZ2Decompressor, OSError
     if name == "xz":
-        import lzma
-
         return lambda: lzma.LZMADecompressor(memlimit=256 << 20), lzma.LZMAError
     if name == "zstd":
-        from compression import zstd
-
         return zstd.ZstdDecompressor, zstd.ZstdError
     return _Inflater, zlib.error
 

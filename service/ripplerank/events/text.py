@@ -8,6 +8,7 @@ from ripplerank.events.framing import Clock, is_object, is_spread, json_document
 from ripplerank.events.reading import JSON_FORMATS, Reading
 from ripplerank.events.records import decode_lines
 from ripplerank.events.streams import as_utf8, peek
+lazy from ripplerank.events.tables.delimited import delimited_jobs, find_header
 
 Job = Callable[[], Batch]  # may run on any thread
 
@@ -22,8 +23,6 @@ def text_jobs(chunks: Iterable[bytes], reading: Reading, now: Clock) -> Iterator
         for lines in frame(chunks, now):
             yield partial(decode_lines, lines, reading.format)
     elif head:
-        from ripplerank.events.tables.delimited import delimited_jobs
-
         yield from delimited_jobs(head, chunks, reading, now)
 
 
@@ -42,6 +41,4 @@ def _tells(head: bytes, reading: Reading) -> bool:
         return True
     if not lines or lines[0].startswith((b"{", b"[")):
         return len(lines) >= 2 and _is_json(head)
-    from ripplerank.events.tables.delimited import find_header
-
     return find_header(b"\n".join([*lines, b""]), reading) is not None

@@ -25,4 +25,4 @@ def native_lines(events: Events) -> list[bytes]:
         "target": pc.if_else(follows, events["author"], None),
     }
     values = (columns[name].to_pylist() for name in Event.__struct_fields__)
-    return list(map(_encode, map(Event, *values)))
+    return list(map(_encode, map(Event, *values, strict=True)))

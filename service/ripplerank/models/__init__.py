@@ -2,12 +2,9 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ripplerank.errors import InputError
-
-if TYPE_CHECKING:
-    from ripplerank.models.base import Fitted
+lazy from ripplerank.models.base import Fitted
 
 
 def names() -> list[str]:
@@ -15,7 +12,7 @@ def names() -> list[str]:
     return sorted(path.parent.name for path in Path(__file__).parent.glob("*/model.py"))
 
 
-def model_named(name: str) -> "type[Fitted]":
+def model_named(name: str) -> type[Fitted]:
     if name not in names():
         raise InputError(f"there is no fitted model {name!r}: choose from {', '.join(names())}")
     model: type[Fitted] = import_module(f"{__name__}.{name}.model").MODEL

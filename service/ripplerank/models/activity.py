@@ -46,7 +46,7 @@ class Posts(NamedTuple):
     author: Array
 
     @classmethod
-    def none(cls) -> "Posts":
+    def none(cls) -> Posts:
         nothing = np.zeros(0, np.int32)
         return cls([], Bags.of(nothing, nothing, 0), nothing, nothing)
 

@@ -36,7 +36,7 @@ class Behaviours(NamedTuple):
         """Where the numbers of each kind start, and where the last one's end."""
         return np.searchsorted(self.kind, np.arange(len(KINDS) + 1))
 
-    def keeping(self, adoptions: Array) -> "Behaviours":
+    def keeping(self, adoptions: Array) -> Behaviours:
         user, adopted, row = self.user[adoptions], self.adopted[adoptions], self.row[adoptions]
         return self._replace(user=user, adopted=adopted, row=row)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -17,10 +17,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     It may be a bool, an int, a float, a str or a Literal, or one of those or None."""
 
 
-_Options = TypeVar("_Options", bound=Options)
-
-
-def parse_options(form: type[_Options], given: Mapping[str, Any]) -> _Options:
+def parse_options[Chosen: Options](form: type[Chosen], given: Mapping[str, Any]) -> Chosen:
     try:
         return msgspec.convert(given, form)
     except msgspec.ValidationError as error:

@@ -39,7 +39,7 @@ class Roster:
         return found
 
     @cached_property
-    def by_handle(self) -> "Roster":
+    def by_handle(self) -> Roster:
         """The same users, to be found by their handles in lower case and without `@`."""
         return Roster(pc.utf8_ltrim(pc.utf8_lower(self.names), "@"), self.names)
 

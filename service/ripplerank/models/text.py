@@ -38,7 +38,7 @@ def words_in(text: str) -> list[str]:
     for run, word in _TOKEN.findall(folded.replace("’", "'").replace("\ufe0f", " ")):
         if run:
             characters = _CHARACTER.findall(run)
-            words += list(map(str.__add__, characters, characters[1:])) or characters
+            words += list(map(str.__add__, characters, characters[1:], strict=False)) or characters
         word = word.removesuffix("'s")
         if 1 < len(word) <= _LONGEST and word not in _MARKERS and _HAS_LETTER.search(word):
             words.append(word)
@@ -70,11 +70,11 @@ class Bags(NamedTuple):
         """The bag of each token."""
         return np.repeat(np.arange(self.size), self.lengths)
 
-    def take(self, rows: Array) -> "Bags":
+    def take(self, rows: Array) -> Bags:
         lengths = self.starts[rows + 1] - self.starts[rows]
         return Bags(starts_of(lengths), self.words[spans(self.starts[rows], lengths)])
 
-    def keeping(self, kept: Array) -> "Bags":
+    def keeping(self, kept: Array) -> Bags:
         """Only the words that `kept` marks, numbered anew in their order."""
         tokens = kept[self.words]
         renumbered = (np.cumsum(kept) - 1).astype(np.int32)

@@ -27,10 +27,10 @@ class Shape:
     items: int
 
     @classmethod
-    def of(cls, events: int, hours: float = 72) -> "Shape":
+    def of(cls, events: int, hours: float = 72) -> Shape:
         return cls(events, hours, events // 25 + 3, events // 8 + 3, events // 40 + 3)
 
-    def resized(self, events: int) -> "Shape":
+    def resized(self, events: int) -> Shape:
         """The same proportions and the same hours, for another number of events."""
         sizes = {
             name: max(3, getattr(self, name) * events // self.events)

@@ -52,7 +52,7 @@ class Parcel:
         return msgspec.msgpack.encode(packed)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Parcel":
+    def from_bytes(cls, data: bytes) -> Parcel:
         packed = msgspec.msgpack.decode(data, type=_Packed)
         refused = [Refusal(position, "see the dead letters") for position in packed.refused]
         batch = Batch(unpack(packed.events), refused, packed.ignored)

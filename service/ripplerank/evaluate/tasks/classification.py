@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
+lazy from sklearn.metrics import f1_score
+lazy from sklearn.model_selection import StratifiedKFold
+lazy from sklearn.preprocessing import scale
+lazy from sklearn.semi_supervised import LabelSpreading
+lazy from sklearn.svm import LinearSVC
 
 from ripplerank.arrays import Array
 from ripplerank.errors import InputError
 from ripplerank.evaluate.profile_options import ProfileOptions
 from ripplerank.evaluate.task import Findings, Task, Trial
 from ripplerank.models.tables import Cell, Table
-
-if TYPE_CHECKING:
-    from ripplerank.evaluate.profiles import Profiles
+lazy from ripplerank.evaluate.profiles import Profiles
 
 # From the places of the users whose labels it is shown, to a label for every user.
 Method = Callable[[Array], Array]
@@ -29,11 +32,6 @@ class ClassificationOptions(ProfileOptions, frozen=True):
 
 
 def run(trial: Trial, options: ClassificationOptions) -> Findings:
-    from sklearn.model_selection import StratifiedKFold
-    from sklearn.preprocessing import scale
-
-    from ripplerank.evaluate.profiles import Profiles
-
     profiles, count = Profiles.of(trial, options), options.label_folds
     if (fewest := np.bincount(profiles.truth).min()) < count:
         raise InputError(
@@ -73,8 +71,6 @@ def run(trial: Trial, options: ClassificationOptions) -> Findings:
 def _scores(
     methods: dict[str, Method], truth: Array, splits: list[tuple[Array, Array]]
 ) -> list[list[Cell]]:
-    from sklearn.metrics import f1_score
-
     macro = partial(f1_score, labels=np.unique(truth), average="macro", zero_division=0)
     rows: list[list[Cell]] = []
     for name, method in methods.items():
@@ -83,16 +79,12 @@ def _scores(
     return rows
 
 
-def _svm(profiles: "Profiles", vectors: Any, shown: Array) -> Array:
-    from sklearn.svm import LinearSVC
-
+def _svm(profiles: Profiles, vectors: Any, shown: Array) -> Array:
     svm = LinearSVC(class_weight="balanced", max_iter=10_000, random_state=0)
     return np.asarray(svm.fit(vectors[shown], profiles.truth[shown]).predict(vectors))
 
 
-def _spread(profiles: "Profiles", vectors: Any, shown: Array) -> Array:
-    from sklearn.semi_supervised import LabelSpreading
-
+def _spread(profiles: Profiles, vectors: Any, shown: Array) -> Array:
     labels = np.full(len(profiles.truth), -1)
     labels[shown] = profiles.truth[shown]
     neighbours = min(_NEIGHBOURS, len(labels) - 1)

@@ -1,18 +1,20 @@
 """User clustering (thesis, 6.4 and 7.5): do the groups found without labels match the labels?"""
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
+lazy from scipy.stats import entropy
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.metrics import adjusted_rand_score
+lazy from sklearn.metrics.cluster import contingency_matrix
 
 from ripplerank.arrays import Array
 from ripplerank.evaluate.profile_options import ProfileOptions
 from ripplerank.evaluate.task import Findings, Task, Trial
 from ripplerank.models.tables import Cell, Table
+lazy from ripplerank.evaluate.profiles import Profiles
 
 
 def run(trial: Trial, options: ProfileOptions) -> Findings:
-    from sklearn.cluster import KMeans
-
-    from ripplerank.evaluate.profiles import Profiles
-
     profiles = Profiles.of(trial, options)
     found = {"CBS": profiles.communities(np.zeros(0, int))}
     means = KMeans(profiles.classes, n_init=10, random_state=trial.seed % 2**32)
@@ -34,11 +36,6 @@ def match(truth: Array, cluster: Array) -> list[float]:
     >>> [round(one, 3) for one in match(np.array([0, 0, 1, 1]), np.array([1, 1, 1, 0]))]
     [0.75, 0.0, 0.477]
     """
-    from scipy.optimize import linear_sum_assignment
-    from scipy.stats import entropy
-    from sklearn.metrics import adjusted_rand_score
-    from sklearn.metrics.cluster import contingency_matrix
-
     table = contingency_matrix(truth, cluster)
     placed = table[:, np.unique(cluster) >= 0]
     agreeing = placed[linear_sum_assignment(placed, maximize=True)].sum()

@@ -41,7 +41,10 @@ def run(trial: Trial, options: GamingOptions) -> Findings:
         attacked = plant(honest, accounts, options.attack_reposts, start, clock)
         scores = _scores(attacked, parameters, step)
         ranks.append(
-            {name: list(map(_best_rank, roles, honest.sizes)) for name, roles in scores.items()}
+            {
+                name: list(map(_best_rank, roles, honest.sizes, strict=True))
+                for name, roles in scores.items()
+            }
         )
     note = (
         f"The best place reached by {options.attack_reposts:,} planted reposts in the "

@@ -9,6 +9,9 @@ from msgspec import Meta
 from ripplerank.evaluate.task import Findings, Task, Trial
 from ripplerank.models.options import Options
 from ripplerank.models.tables import Cell, Table
+lazy from ripplerank.models.loading import load_stream
+lazy from ripplerank.models.md.generator import plant
+lazy from ripplerank.models.md.model import FACTORS, MutualDependency
 
 
 class PlantedOptions(Options, frozen=True):
@@ -19,10 +22,6 @@ class PlantedOptions(Options, frozen=True):
 
 
 def run(trial: Trial, options: PlantedOptions) -> Findings:
-    from ripplerank.models.loading import load_stream
-    from ripplerank.models.md.generator import plant
-    from ripplerank.models.md.model import FACTORS, MutualDependency
-
     precisions: dict[tuple[str, str], list[float]] = {}
     seconds = []
     for seed in range(trial.seed, trial.seed + options.seeds):

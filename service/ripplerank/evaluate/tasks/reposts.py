@@ -3,6 +3,8 @@
 from ripplerank.evaluate.task import Findings, Task, Trial
 from ripplerank.models.reposts.options import ReaderOptions
 from ripplerank.models.topics.options import TestShare
+lazy from ripplerank.evaluate.sightings import compare
+lazy from ripplerank.models.timelines import cut_off
 
 
 class TaskOptions(ReaderOptions, frozen=True):
@@ -10,9 +12,6 @@ class TaskOptions(ReaderOptions, frozen=True):
 
 
 def run(trial: Trial, options: TaskOptions) -> Findings:
-    from ripplerank.evaluate.sightings import compare
-    from ripplerank.models.timelines import cut_off
-
     cut = cut_off(trial.stream, options.test_share)
     return Findings([compare(trial.stream, cut, options, trial.seed, trial.progress)])
 

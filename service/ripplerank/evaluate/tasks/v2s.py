@@ -6,6 +6,10 @@ from ripplerank.evaluate.task import Findings, Task, Trial
 from ripplerank.models.tables import Cell, Table
 from ripplerank.models.topics.options import TestShare
 from ripplerank.models.v2s.options import V2SOptions
+lazy from ripplerank.evaluate.readings import auprcs
+lazy from ripplerank.models.timelines import cut_off
+lazy from ripplerank.models.v2s.model import prepare
+lazy from ripplerank.models.v2s.observations import observe
 
 
 class TaskOptions(V2SOptions, frozen=True):
@@ -13,11 +17,6 @@ class TaskOptions(V2SOptions, frozen=True):
 
 
 def run(trial: Trial, options: TaskOptions) -> Findings:
-    from ripplerank.evaluate.readings import auprcs
-    from ripplerank.models.timelines import cut_off
-    from ripplerank.models.v2s.model import prepare
-    from ripplerank.models.v2s.observations import observe
-
     stream, cut = trial.stream, cut_off(trial.stream, options.test_share)
     topics, follows, seen = prepare(stream.between(until=cut), options, trial.seed, trial.progress)
     rows = np.flatnonzero(~stream.is_repost & (stream.time >= cut))

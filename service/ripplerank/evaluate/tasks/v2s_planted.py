@@ -9,6 +9,8 @@ from ripplerank.evaluate.task import Findings, Task, Trial
 from ripplerank.models.options import Options, silent
 from ripplerank.models.tables import Cell, Table
 from ripplerank.models.v2s.options import V2SOptions
+lazy from ripplerank.evaluate import readings
+lazy from ripplerank.simulate.topical import TopicalNetwork
 
 
 class PlantedOptions(Options, frozen=True):
@@ -21,9 +23,6 @@ class PlantedOptions(Options, frozen=True):
 
 
 def run(trial: Trial, options: PlantedOptions) -> Findings:
-    from ripplerank.evaluate import readings
-    from ripplerank.simulate.topical import TopicalNetwork
-
     precisions: dict[tuple[str, str], list[float]] = {}
     areas: dict[str, list[tuple[float, float]]] = {}
     for seed in range(trial.seed, trial.seed + options.seeds):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -13,7 +13,7 @@ from ripplerank.events.native import Fields
 
 # An event on its way to columns, in the order of `ROW`. Rows are gathered end to end in one list,
 # which leaves the garbage collector nothing to walk and makes each column a slice.
-Row: TypeAlias = tuple[Any, ...]
+type Row = tuple[Any, ...]
 ROW = "type id time user user_name author author_name of items text lang".split()
 
 _ITEMS = pa.list_(pa.string())

@@ -41,7 +41,7 @@ class _Facet(Part):
 
 class _Embed(Part):
     external: _Feature | None = None
-    media: "_Embed | None" = None
+    media: _Embed | None = None
 
 
 class _Content(Part, rename="camel"):
@@ -69,7 +69,7 @@ class Frame(Record):
     did: str | None = None
     time_us: int | None = None
     kind: str | None = None
-    commit: "Frame | None" = None
+    commit: Frame | None = None
     operation: str | None = None
     collection: str | None = None
     rkey: str | None = None
@@ -77,7 +77,7 @@ class Frame(Record):
     identity: _Identity | None = None
     account: _Account | None = None
     form: str | None = msgspec.field(default=None, name="$type")
-    payload: "Frame | None" = None
+    payload: Frame | None = None
     seq: int | None = None
     time: str | None = None
 
@@ -174,7 +174,7 @@ def _one_time(value: int | str | None) -> int:
         return max(-1, min(value, FOREVER))
     try:
         return parse_time(datetime.fromisoformat(value or ""))
-    except (ValueError, InputError):
+    except ValueError, InputError:
         return FOREVER
 
 

@@ -31,7 +31,7 @@ class _Status(Record):
     language: str | None = None
     content: str | None = None
     tags: list[_Tag] | None = None
-    reblog: "_Status | None" = None
+    reblog: _Status | None = None
 
 
 class _Message(_Status):

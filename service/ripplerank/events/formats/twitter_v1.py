@@ -35,7 +35,7 @@ class _Tweet(Record):
     lang: str | None = None
     entities: Entities | None = None
     extended_tweet: _Extended | None = None
-    retweeted_status: "_Tweet | None" = None
+    retweeted_status: _Tweet | None = None
 
 
 class _Message(_Tweet):

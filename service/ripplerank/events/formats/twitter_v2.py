@@ -41,7 +41,7 @@ class _Tweet(Record):
     lang: str | None = None
     entities: _Entities | None = None
     note_tweet: _Note | None = None
-    referenced_tweets: "list[_Tweet] | None" = None  # whole tweets, once flattened
+    referenced_tweets: list[_Tweet] | None = None  # whole tweets, once flattened
     delete: _Notice | None = None
     user_delete: _Notice | None = None
 

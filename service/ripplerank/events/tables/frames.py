@@ -8,6 +8,7 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow.parquet import ParquetFile
 
 from ripplerank import times
 from ripplerank.arrays import Column
@@ -31,10 +32,8 @@ def _reading(what: str) -> Iterator[None]:
 
 
 def parquet_jobs(file: IO[bytes], reading: Reading) -> Iterator[Job]:
-    import pyarrow.parquet
-
     with _reading("the Parquet file is damaged or cut short, and"):
-        parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        parquet = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         names = parquet.schema_arrow.names
         layout = layout_of(names, reading)
         wanted = list({names[place] for place in layout.places.values()})

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from scipy import sparse
 
 from ripplerank.arrays import Array, Column
 from ripplerank.events.batch import Batch, Kind
@@ -27,8 +28,6 @@ class Planted(NamedTuple):
 def plant(users: int, items: int, width: float, seed: int) -> Planted:
     """A tenth of the items and a hundredth of the users score above 1 - `width`; the rest, below
     `width`."""
-    from scipy import sparse
-
     random = np.random.default_rng(seed)
     follower, followee = _network(users, random)
     audience = sparse.csr_array((np.ones(len(follower)), (followee, follower)), (users, users))

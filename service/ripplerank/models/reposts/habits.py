@@ -23,7 +23,7 @@ class Habits(NamedTuple):
     copy_shapes: Array  # by reader and label: the two parameters of a Beta
 
     @classmethod
-    def learn(cls, seen: Sightings) -> "Habits":
+    def learn(cls, seen: Sightings) -> Habits:
         readers, place = np.unique(seen.reader, return_inverse=True)
         pairs, pair = np.unique(place << 32 | seen.author, return_inverse=True)
         labels = tally((place, seen.reposted), (len(readers), 2))

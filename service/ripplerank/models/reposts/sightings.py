@@ -27,7 +27,7 @@ class Sightings(NamedTuple):
     copies: Array  # followees who had shown it by then, this one included
     reposted: Array
 
-    def take(self, chosen: Array | slice) -> "Sightings":
+    def take(self, chosen: Array | slice) -> Sightings:
         return Sightings(*(column[chosen] for column in self))
 
     def each_reader(self, readers: Array) -> list[slice]:

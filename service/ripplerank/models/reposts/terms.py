@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.preprocessing import StandardScaler
 
 from ripplerank.arrays import Array
 from ripplerank.models.reposts import content
@@ -35,10 +37,7 @@ class Calibration(NamedTuple):
     intercept: Array
 
     @classmethod
-    def learn(cls, terms: Array, reposted: Array) -> "Calibration":
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.preprocessing import StandardScaler
-
+    def learn(cls, terms: Array, reposted: Array) -> Calibration:
         scaler = StandardScaler().fit(terms)
         fitted = LogisticRegression(max_iter=1000).fit(scaler.transform(terms), reposted)
         weights = fitted.coef_[0] / scaler.scale_
