@@ -25,7 +25,8 @@ _OWN_ENVIRONMENT = {
     "igraph": "igraph==1.0.0",
     "tomotopy": "tomotopy==0.14.0",
 }
-_OLDER_PYTHON = {"bytewax": "python3.12"}  # the newest that each has a build for
+# The newest that each can be installed on.
+_OLDER_PYTHON = {"bytewax": "python3.12", "pathway": "python3.14", "quix": "python3.14"}
 _FLINK_PARTS = """clients table-api-java table-runtime table-planner-loader json connector-files
 connector-base""".split()
 _FLINK = [f"org.apache.flink:flink-{part}:2.2.1" for part in _FLINK_PARTS]
@@ -47,7 +48,9 @@ def python_with(name):
         return sys.executable
     folder = HOME / _OWN_ENVIRONMENT[name].replace("==", "-")
     if not (folder / "ready").exists():
-        subprocess.run([_OLDER_PYTHON.get(name, sys.executable), "-m", "venv", folder], check=True)
+        subprocess.run(
+            [_OLDER_PYTHON.get(name, sys.executable), "-m", "venv", "--clear", folder], check=True
+        )
         wanted = [_OWN_ENVIRONMENT[name], "orjson", "confluent-kafka", "numpy"]
         if name == "pathway":  # which does not import with the newest
             wanted.append("opentelemetry-sdk<1.40")

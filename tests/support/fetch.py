@@ -21,7 +21,8 @@ _PACKAGES = {
     "mvn": ("maven", "maven"),
     "chromium": ("chromium", None),
 }
-_KAFKA = [f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}", "org.slf4j:slf4j-simple:2.0.20"]
+# The logger must be of the SLF4J version that Kafka brings.
+_KAFKA = [f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}", "org.slf4j:slf4j-simple:1.7.36"]
 _POM = """<project><modelVersion>4.0.0</modelVersion>
 <groupId>ripplerank</groupId><artifactId>jars</artifactId><version>1</version>
 <dependencies>{}</dependencies></project>"""
