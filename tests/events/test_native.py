@@ -28,7 +28,7 @@ def read(data):
         (b"[1]", "Expected `object`"),
         (b"{} x", "malformed"),
         (b'{"type": "post", "id": "\xff"}', "UTF-8"),
-        (b'{"x": ' + b"[" * 100_000 + b"]" * 100_000 + b"}", "nested too deeply"),
+        (b'{"x": ' + b"[" * 500_000 + b"]" * 500_000 + b"}", "nested too deeply"),
         (GOOD | {"type": "like"}, "type 'like' is not one of"),
         (GOOD | {"type": None}, "'type' is missing"),
         (GOOD | {"id": ""}, "'id' is missing"),
