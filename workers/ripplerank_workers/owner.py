@@ -1,18 +1,18 @@
 """The thread that runs one board on Kafka: loads it, fills its gaps and keeps it committed."""
 
 import logging
-import queue
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ripplerank.catalog import BoardSpec, Offsets
 from ripplerank.errors import FencedError, StateError, StateLostError, UnavailableError
+from ripplerank.events.batch import Batch
 from ripplerank.parameters import Parameters
 from ripplerank.snapshot import State
 from ripplerank.store import Lease, Store
+from ripplerank_workers.inbox import Inbox
 from ripplerank_workers.kafka.backfill import begin_backfill
 from ripplerank_workers.kafka.cluster import Cluster
 from ripplerank_workers.kafka.control import KafkaDecisions
@@ -23,7 +23,7 @@ from ripplerank_workers.watchdog import Watchdog
 
 log = logging.getLogger("ripplerank.scorer")
 
-_QUEUED = 16
+_JOINED = 1 << 14  # events, below which a batch's fixed costs show
 _POLL_SECONDS = 0.03
 _PATIENCE_SECONDS = 2  # for a parcel that should have come, before reading its events ourselves
 _SHORT_GAP = 1 << 19  # messages: a second or two of reading
@@ -50,7 +50,7 @@ class Owner:
         self.spec = spec
         self._shared = shared
         self._label = f"board {spec.name}"
-        self._inbox: queue.Queue[Parcel] = queue.Queue(_QUEUED)
+        self._inbox = Inbox()
         self._following = False
         self._stopping = threading.Event()
         self.thread = threading.Thread(target=self._run, name=self._label, daemon=True)
@@ -58,11 +58,9 @@ class Owner:
 
     def offer(self, parcel: Parcel) -> None:
         """Waits for room while the board follows the stream. Otherwise a gap does no harm."""
-        while True:
-            with suppress(queue.Full):
-                return self._inbox.put(parcel, self._following, 0.2)
+        while not self._inbox.put(parcel, 0.2 if self._following else 0):
             if not (self._following and self.thread.is_alive()):
-                return None
+                return
 
     def stop(self) -> None:
         """Ask the thread to commit what it has and end."""
@@ -151,9 +149,9 @@ class Owner:
                 scorer.renew()
             names = catalog.names_of(self.spec.name)
 
-            for parcel in self._parcels() if follows else self._idle():
-                self._take(scorer, parcel, state())
-                moved[parcel.partition] = time.monotonic()
+            parcels = self._inbox.take(_POLL_SECONDS) if follows else self._idle()
+            self._take(scorer, parcels, state())
+            moved |= {parcel.partition: time.monotonic() for parcel in parcels}
             overdue, patience = {}, _PATIENCE_SECONDS
             if (self._lag(scorer) or 0) > _LONG_QUEUE:
                 patience *= 5  # ingest takes the partitions in turn, and long runs of each
@@ -179,24 +177,34 @@ class Owner:
             return goal
         return {one: min(end, forwarded.get(one, 0)) for one, end in goal.items()}
 
-    def _parcels(self) -> list[Parcel]:
-        parcels = []
-        with suppress(queue.Empty):
-            parcels.append(self._inbox.get(timeout=_POLL_SECONDS))
-            while len(parcels) < _QUEUED:
-                parcels.append(self._inbox.get_nowait())
-        return parcels
-
     def _idle(self) -> list[Parcel]:
         self._stopping.wait(0.2)
         return []
 
-    def _take(self, scorer: Scorer, parcel: Parcel, state: State) -> None:
-        if parcel.start > scorer.state.offsets.get(parcel.partition, 0):
-            self._fill(scorer, {parcel.partition: parcel.start}, state)
-        needed = scorer.state.offsets.get(parcel.partition, 0)
-        if parcel.start <= needed < parcel.end:
-            scorer.apply(parcel.batch.from_position(needed), {parcel.partition: parcel.end})
+    def _take(self, scorer: Scorer, parcels: list[Parcel], state: State) -> None:
+        """Apply what is new in these, small ones together, and fill any gap before one."""
+        held: list[Batch] = []
+        reached: Offsets = {}
+
+        def needed(parcel: Parcel) -> int:
+            return (scorer.state.offsets | reached).get(parcel.partition, 0)
+
+        def apply() -> None:
+            if held:
+                scorer.apply(Batch.join(held), reached)
+            held.clear()
+            reached.clear()
+
+        for parcel in parcels:
+            if parcel.start > needed(parcel):
+                apply()
+                self._fill(scorer, {parcel.partition: parcel.start}, state)
+            if parcel.start <= needed(parcel) < parcel.end:
+                held.append(parcel.batch.from_position(needed(parcel)))
+                reached[parcel.partition] = parcel.end
+            if sum(len(batch.events) for batch in held) >= _JOINED:
+                apply()
+        apply()
 
     def _fill(self, scorer: Scorer, end: Offsets, state: State) -> None:
         """Read the events topic itself up to `end`, unless asked to stop before that."""
