@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ripplerank.catalog import BoardSpec, Offsets
 from ripplerank.errors import FencedError, StateError, StateLostError, UnavailableError
-from ripplerank.events.batch import Batch
+from ripplerank.events.batch import SMALL_BATCH, Batch
 from ripplerank.parameters import Parameters
 from ripplerank.snapshot import State
 from ripplerank.store import Lease, Store
@@ -23,7 +23,6 @@ from ripplerank_workers.watchdog import Watchdog
 
 log = logging.getLogger("ripplerank.scorer")
 
-_JOINED = 1 << 14  # events, below which a batch's fixed costs show
 _POLL_SECONDS = 0.03
 _PATIENCE_SECONDS = 2  # for a parcel that should have come, before reading its events ourselves
 _SHORT_GAP = 1 << 19  # messages: a second or two of reading
@@ -202,7 +201,7 @@ class Owner:
             if parcel.start <= needed(parcel) < parcel.end:
                 held.append(parcel.batch.from_position(needed(parcel)))
                 reached[parcel.partition] = parcel.end
-            if sum(len(batch.events) for batch in held) >= _JOINED:
+            if sum(len(batch.events) for batch in held) >= SMALL_BATCH:
                 apply()
         apply()
 

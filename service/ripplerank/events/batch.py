@@ -17,6 +17,7 @@ MAX_EVENT_BYTES = 1 << 20
 MAX_PAGE_BYTES = 16 << 20  # of one JSON value or line that holds many events
 MAX_ITEMS = 100
 MAX_NAME_BYTES = 4096  # of an id, a handle or an item
+SMALL_BATCH = 1 << 14  # events, below which a batch's fixed costs show
 
 
 class Kind(IntEnum):

@@ -12,7 +12,7 @@ import msgspec
 import pyarrow as pa
 
 from ripplerank.errors import InputError
-from ripplerank.events.batch import Batch
+from ripplerank.events.batch import SMALL_BATCH, Batch
 from ripplerank.events.reading import UNAIDED, Reading
 from ripplerank.events.sources import STDIN, Path, file_jobs, files_in
 from ripplerank.events.text import Job
@@ -23,7 +23,6 @@ MAX_REFUSED_IN_A_ROW = 100_000
 
 _THREADS = min(4, os.cpu_count() or 1)
 _BLOCKS_AHEAD = 16  # enough to keep decoding while the engine is being loaded
-_SMALL = 1 << 14  # events, below which a batch's fixed costs show
 
 
 def read_files(
@@ -91,7 +90,7 @@ def _ahead(jobs: Generator[Job]) -> Iterator[Batch]:
             if isinstance(future, BaseException):
                 raise future
             held.append(future.result())
-            small = sum(len(one.events) + len(one.refused) for one in held) < _SMALL
+            small = sum(len(one.events) + len(one.refused) for one in held) < SMALL_BATCH
             if not (small and len(held) < _BLOCKS_AHEAD and is_ready()):
                 yield Batch.join(held)
                 held = []
