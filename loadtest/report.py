@@ -10,7 +10,8 @@ from loadtest.parts.large import PATIENCE
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 OURS = "ripplerank"
-_NO_PEERS = (OURS, "plain loop", "restart")
+_ASIDES = {"every model", "restart"}  # further timings of ours
+_NO_PEERS = (OURS, "plain loop", *_ASIDES)
 _LARGE = "ten months' worth"
 
 
@@ -58,7 +59,9 @@ def files(kept):
 
 
 def drain(kept):
-    return _against_peers(kept["drain"], "flink")
+    every = kept["drain"]["thesis month"]["every model"][0]
+    after = f"On the month, every other model's lists are there too after {every:.2f} s.\n"
+    return f"{_against_peers(kept['drain'], 'flink')}\n{after}"
 
 
 def engine(kept):
@@ -119,7 +122,7 @@ def chart(kept):
     titles = {"files": "File to rankings", "drain": "Kafka backlog to rankings"}
     for axes, (part, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         timings = _timed(kept[part]["thesis month"])
-        names = sorted(timings.keys() - {"restart"}, key=lambda name: -timings[name].wall)
+        names = sorted(timings.keys() - _ASIDES, key=lambda name: -timings[name].wall)
         colours = ["#2563eb" if name == OURS else "#b6bdc9" for name in names]
         bars = axes.barh(names, [timings[name].wall for name in names], color=colours)
         axes.bar_label(bars, fmt="%.1f s", padding=4)

@@ -11,20 +11,26 @@ PYTHON_PEERS = ("pathway", "bytewax", "zincrby", "quix", "faust")
 
 
 def drained(stack, api, case):
-    """A new worker's timing until REST shows the whole topic, checked, and the worker."""
+    """A new worker's timings until REST shows the whole topic, checked: under the default model,
+    and under every model. Then the worker."""
     began = time.perf_counter()
     worker = stack.worker("--retention", "none")
     version = max([board["version"] for board in api.get("/v1/status")["boards"]], default=0)
-    while not any(
-        (board["state"], board["counts"]["read"]) == ("live", case.known["events"])
-        and board["version"] > version
-        for board in api.get("/v1/status")["boards"]
-    ):
-        assert worker.running, worker.output
-        time.sleep(0.05)
-    wall, (cpu, _, peak) = time.perf_counter() - began, usage_of(worker)
-    case.check_guarded(api.lists(k=100), rel=0.01)
-    return Timing(wall, cpu, peak), worker
+
+    def until(*states):
+        while not any(
+            board["state"] in states
+            and board["counts"]["read"] == case.known["events"]
+            and board["version"] > version
+            for board in api.get("/v1/status")["boards"]
+        ):
+            assert worker.running, worker.output
+            time.sleep(0.05)
+        wall, (cpu, _, peak) = time.perf_counter() - began, usage_of(worker)
+        case.check_guarded(api.lists(k=100), rel=0.01)
+        return Timing(wall, cpu, peak)
+
+    return until("catching_up", "live"), until("live"), worker
 
 
 def measure(servers):
@@ -36,16 +42,18 @@ def measure(servers):
             with servers.stack() as stack:
                 case.publish(stack)
                 api = stack.api()
-                timing, worker = drained(stack, api, case)
+                *timings, worker = drained(stack, api, case)
                 worker.kill()
                 # The group waits out the dead worker's session before it hands the board on.
                 time.sleep(4)
-                runs.append(timing)
-                worker = drained(stack, api, case)[1]
+                runs.append(timings)
+                worker = drained(stack, api, case)[-1]
                 joined = worker.expect(r"(.*) INFO the consumer of \S+batches has started")[1]
                 restarts.append(Timing(time.time() - datetime.fromisoformat(joined).timestamp(), 0))
             servers.redis.client.flushall()
-        results[name] = {"ripplerank": Timing.median(runs), "restart": Timing.median(restarts)}
+        default, every = map(Timing.median, zip(*runs, strict=True))
+        restart = Timing.median(restarts)
+        results[name] = {"ripplerank": default, "every model": every, "restart": restart}
         print(f"  {results[name]}", flush=True)
         source = f"{servers.kafka.address}/{stack.prefix}.events"
         for peers in (PYTHON_PEERS, ["flink"]):

@@ -99,7 +99,7 @@ def measure(servers):
     with servers.stack() as stack:
         case.publish(stack)
         api = stack.api()
-        _, worker = drained(stack, api, case)
+        worker = drained(stack, api, case)[-1]
         caught_up = usage_of(worker)[1] * 2**20 / case.known["instances"]
         time.sleep(60)  # past the head start that filling in history gets on a quiet board
         stored = stack.redis.client.info("memory")["used_memory"] / case.known["instances"]

@@ -15,6 +15,7 @@ from ripplerank.events.records import decode_lines
 from ripplerank.journal import read_chunks
 from ripplerank.parameters import TEMPORAL_MODELS, Parameters
 from ripplerank.simulate.stream import Shape, Simulation
+from ripplerank.snapshot import Snapshot, Status, fetch
 from ripplerank.store.sqlite import SqliteDecisions, SqliteStore
 from ripplerank.times import SECOND
 from ripplerank_workers.scorer import Scorer, take_lease
@@ -81,6 +82,26 @@ def test_after_a_burst_silence_fades_and_expires_a_live_board(tmp_path):
     assert rig.scores()["viral_users"] == {}
     assert rig.scorer.status.counts.outside_window == 8
     assert not [key for key in rig.stored() if "chunk" in key]
+
+
+def test_after_a_backlog_the_default_lists_go_out_before_the_slow_ones(tmp_path, monkeypatch):
+    rig, seen = Rig(tmp_path), []
+    rig.scorer.tick("catching_up", 900)
+    commit = rig.store.commit
+
+    def watched(*arguments):
+        commit(*arguments)
+        status, snapshot = (fetch(rig.store, "board:main", form) for form in (Status, Snapshot))
+        ranked = {name for name, one in snapshot.models.items() if one.lists["viral_users"].ids}
+        seen.append((status.state, status.counts.read, ranked & {"guarded", "t-mdu"}))
+
+    monkeypatch.setattr(rig.store, "commit", watched)
+    events = random_stream(Random(0), 900, 5000)
+    rig.feed(events)
+    assert seen == [
+        ("catching_up", len(events), {"guarded"}),
+        ("live", len(events), {"guarded", "t-mdu"}),
+    ]
 
 
 def test_recorded_data_does_not_fade(tmp_path):

@@ -173,6 +173,9 @@ class Scorer:
             self._arrived = [0, 0]
         quiet = not behind and max(self._arrived) < _BUSY * HEARTBEAT / SECOND
         load: Load = "quiet" if quiet else "behind" if behind and not eager else "busy"
+        if turned and not (closing or self._urgent) and MAIN in self._refresher.stale:
+            # A new state waits for every list, which the default ones need not do.
+            self._commit(self._status.state, lag, self._refresh([MAIN], behind), closing)
         jobs = self._refresher.due(load)
         if turned or (self._urgent and MAIN in jobs):
             jobs = [job for job in SHARES if job in self._refresher.stale]
