@@ -1,5 +1,6 @@
 """The frames that a scorer keeps, for streams that it saw live and for backlogs."""
 
+import time
 from random import Random
 
 from ripplerank import score
@@ -41,6 +42,21 @@ def test_a_backlog_gets_the_history_that_scoring_at_each_time_gives(tmp_path):
         assert_same(lists_of(frame), by_id(expected))
         assert frame.snapshot.signals.lists["suspicious"].rows() == expected.suspicious
     assert not [key for key in rig.stored() if key.startswith("spool/")]
+
+
+def test_history_waits_for_the_partitions_that_are_still_to_come(tmp_path):
+    rig, events = Rig(tmp_path, half_life=240), random_stream(Random(2), 200, 100, removals=False)
+    rig.feed(events[::2])
+    for lag in [0, 0, *[100] * 30]:  # at first the topic's end is not known to have moved
+        rig.now += SECOND // 4
+        rig.scorer.tick("live", lag)
+        time.sleep(0.02)
+    rig.feed(events[1::2])
+    frames = filled(rig)
+    assert len(frames) > 5
+    for frame in frames:
+        expected = score(events, at=frame.as_of // SECOND, top=100, half_life=240)
+        assert_same(lists_of(frame), by_id(expected))
 
 
 def test_a_live_board_keeps_what_it_showed_even_if_that_is_later_deleted(tmp_path):

@@ -96,7 +96,7 @@ def test_after_a_backlog_the_default_lists_go_out_before_the_slow_ones(tmp_path,
         seen.append((status.state, status.counts.read, ranked & {"guarded", "t-mdu"}))
 
     monkeypatch.setattr(rig.store, "commit", watched)
-    events = random_stream(Random(0), 900, 5000)
+    events = random_stream(Random(0), 900, 5000, removals=False)  # an erasure renews all at once
     rig.feed(events)
     assert seen == [
         ("catching_up", len(events), {"guarded"}),

@@ -30,11 +30,14 @@ from ripplerank.snapshot import (
     frame_key,
 )
 from ripplerank.store import Store
+from ripplerank.times import MINUTE, SECOND
 from ripplerank_workers.hindsight import replay
 
 _FIRST_PASS = 24  # steps: the newest come first, and each further pass is longer
 _SPELL_SECONDS = 0.25
 _HEAD_START_SECONDS = 15  # of work that a quiet board may do without pausing
+# A pass waits for the rest of its steps' events, which may be in partitions that lag a little.
+_LEAST_WAIT, _LONGEST_WAIT = SECOND, MINUTE
 _TEXT = SCHEMA.get_field_index("text")
 
 _Past = tuple[int, Snapshot]
@@ -63,6 +66,7 @@ class History:
         self._applied: list[Events] = []
         self._fresh: list[Frame] = []
         self._worker = ThreadPoolExecutor(1, "history")
+        self._awaited: tuple[int, set[int]] | None = None  # since when, and the steps missing then
         self._pass: Iterator[_Past | None] | None = None
         self._spell: Future[tuple[list[_Past], float, bool]] | None = None
         self._pass_steps, self._worked, self._rest_until = _FIRST_PASS, 0.0, 0.0
@@ -89,8 +93,9 @@ class History:
             top = last.edited(lambda _, whole: whole.head(HISTORY_DEPTH))
             self._fresh.append(_frame(as_of, top))
 
-    def work(self, share: float, quiet: bool) -> None:
-        """Collect what the worker has found, and set it going again if it has rested enough."""
+    def work(self, share: float, quiet: bool, now: int, level: bool) -> None:
+        """Collect what the worker has found, and set it going again if it has rested enough.
+        `level` tells that the store holds all of the board's input, for a pass reads it there."""
         if self._spell:
             if not self._spell.done():
                 return
@@ -103,12 +108,15 @@ class History:
         if time.monotonic() < self._rest_until:
             return
         if not self._pass and self.timeline.missing and not self._fresh:
-            self._pass = self._begin_pass()
+            since, steps = self._awaited = self._awaited or (now, set(self.timeline.missing))
+            if not 0 <= now - since < (_LEAST_WAIT if level else _LONGEST_WAIT):
+                self._awaited, steps = None, steps & self.timeline.missing
+                self._pass = self._begin_pass(steps) if steps else None
         if self._pass:
             self._spell = self._worker.submit(_advance, self._pass)
 
-    def _begin_pass(self) -> Iterator[_Past | None]:
-        steps = sorted(self.timeline.missing)[-self._pass_steps :]
+    def _begin_pass(self, missing: set[int]) -> Iterator[_Past | None]:
+        steps = sorted(missing)[-self._pass_steps :]
         self._pass_steps = min(4 * self._pass_steps, self._kept_steps)
         spans = self.timeline.spool | self._journal.spans
         chunks = [(*spans[key], data) for key, data in self._read(list(spans)).items()]

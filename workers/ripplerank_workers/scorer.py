@@ -180,9 +180,6 @@ class Scorer:
         if turned or (self._urgent and MAIN in jobs):
             jobs = [job for job in SHARES if job in self._refresher.stale]
         snapshot = self._refresh(jobs, behind) if jobs else None
-        if not (behind or closing):
-            unasked = quiet and now - self._desk.last_asked > HEARTBEAT
-            self.history.work(1 / 4 if unasked else 1 / 20, unasked)
 
         stale = MAIN in self._refresher.stale
         overdue = not 0 <= now - self._status.heartbeat < HEARTBEAT
@@ -190,6 +187,10 @@ class Scorer:
         overdue |= self.history.has_news or self.journal.backlog >= _BACKLOG
         if snapshot or durable or turned or overdue:
             self._commit(state, lag, snapshot, closing)
+        if not (behind or closing):
+            unasked = quiet and now - self._desk.last_asked > HEARTBEAT
+            level = lag == 0 and not self.journal.backlog
+            self.history.work(1 / 4 if unasked else 1 / 20, unasked, now, level)
         if turned or now - self._released > MINUTE:
             self._released = now
             release_memory()
