@@ -53,7 +53,7 @@ services:
       start_period: 60s
 
   redis:
-    image: redis:7.4
+    image: redis:8
     restart: unless-stopped
     command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction]
     volumes: ["redis:/data"]
